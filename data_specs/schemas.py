@@ -19,8 +19,30 @@ TOKENS = pa.schema(
 )
 # A tag is 1 inside the answer. `context` is a checksum, which the passages of one context share.
 TAGGED_TOKENS = pa.schema([*TOKENS, ("tags", pa.list_(pa.int8())), ("context", pa.int64())])
-DROPPED = pa.schema([("file", pa.string()), ("line", pa.int64()), ("reason", pa.string())])
+FILE = pa.field("file", pa.string())  # from `clean` on, the raw files that a row's `line` is in
+DIFFERENCE = pa.field("difference", pa.float32())  # from `select` on
+OVERLAP = pa.schema(
+    [
+        ("set", pa.string()),
+        FILE,
+        ("line", pa.int64()),
+        ("source", pa.string()),
+        ("matches", pa.int64()),  # in the training files; then where the first is
+        ("training_file", pa.string()),
+        ("training_line", pa.int64()),
+    ]
+)
+DROPPED = pa.schema([FILE, ("line", pa.int64()), ("reason", pa.string())])
 WORDS = pa.schema([("word", pa.string()), ("count", pa.int64())])
+ATTENTION = pa.schema(
+    [
+        ("row", pa.int64()),  # of the held-out set, from 0
+        ("source", pa.list_(pa.string())),
+        ("output", pa.list_(pa.string())),
+        # For each output token and then the end: a weight for each source token and then the end.
+        ("weights", pa.list_(pa.list_(pa.float32()))),
+    ]
+)
 OUTPUTS = pa.schema(
     [
         ("text", pa.string()),

@@ -15,6 +15,7 @@ from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.systems.system import BATCH_SIZE
 
 _WORKSPACE = "where everything is kept (default: $S2S_WORKSPACE, or ./workspace)"
+_MODEL = "a model's folder, or an MLflow URI such as runs:/ID/model"
 
 
 class _Terminated(BaseException):
@@ -76,11 +77,13 @@ def _parser() -> ArgumentParser:
     add("name", nargs="?", metavar="NAME")
 
     add = command("generate", "turn raw text into a model's output, line by line").add_argument
-    add("model", metavar="MODEL", help="a model's folder, or an MLflow URI such as runs:/ID/model")
+    add("model", metavar="MODEL", help=_MODEL)
     add("--input", type=Path, metavar="FILE", help="default: standard input")
     add("--beam", type=int, metavar="N", help="1 is greedy (default: 5)")
     add("--n-best", type=int, metavar="N", help="write N scored outputs each, in Moses's format")
     add("--batch-size", type=int, default=BATCH_SIZE, metavar="N", help="default: %(default)s")
+
+    _add_rescore_arguments(command("rescore", "score given pairs, or reorder an n-best list"))
 
     add = command("score", "score any system's output as the official scorer does").add_argument
     add("protocol", choices=PROTOCOLS)
@@ -93,6 +96,18 @@ def _parser() -> ArgumentParser:
     add("--mlflow-port", type=int, metavar="N", help="default: 5000, or a free one")
     add("--prefect-port", type=int, metavar="N", help="default: 4200, or a free one")
     return parser
+
+
+def _add_rescore_arguments(parser: ArgumentParser) -> None:
+    add, either = parser.add_argument, parser.add_mutually_exclusive_group(required=True)
+    add("model", metavar="MODEL", help=_MODEL)
+    add("--source", type=Path, metavar="FILE", required=True)
+    either.add_argument("--target", type=Path, metavar="FILE", help="write each log-probability")
+    either.add_argument("--n-best", type=Path, metavar="FILE", help="a list in Moses's format")
+    add("--weight", type=float, metavar="W", help="the model's share of a score (default: 0.5)")
+    add("--best", action="store_true", help="write only each source's best text")
+    add("--tokenized", action="store_true", help="the files hold tokens, as Moses's do")
+    add("--batch-size", type=int, default=BATCH_SIZE, metavar="N", help="default: %(default)s")
 
 
 def _add_run_arguments(parser: ArgumentParser) -> None:

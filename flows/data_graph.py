@@ -5,16 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from s2s.data_specs.corpora import CORPORA
+from s2s.errors import InputError
 from s2s.flows.raw_files import RawFiles, official_files
 from s2s.flows.recipe import Recipe
-from s2s.flows.recipe_schema import Files
-from s2s.tasks.engine.stage import Node, Use
+from s2s.flows.recipe_schema import NO_UNK, Files
+from s2s.tasks.engine.stage import Node, Settings, Use
+from s2s.tasks.stages import overlap
 from s2s.tasks.stages.clean import CLEAN, CleanSettings
 from s2s.tasks.stages.encode import ENCODE, EncodeSettings
 from s2s.tasks.stages.ingest import INGEST, IngestSettings
+from s2s.tasks.stages.pieces import LEARN_PIECES, PiecesSettings
+from s2s.tasks.stages.select import SELECT, SelectSettings
+from s2s.tasks.stages.subset import SUBSET, SubsetSettings
 from s2s.tasks.stages.tokenize import TOKENIZE, TokenizeSettings
 from s2s.tasks.stages.vocab import VOCAB, VocabSettings
 from s2s.tasks.text.answers import PassageSettings
+from s2s.tasks.text.pieces import PIECES
 from s2s.tasks.text.reader import TextSettings
 from s2s.tasks.text.vocabulary import SIDES, VECTORS
 
@@ -53,7 +59,8 @@ class DataGraph:
         whole, most = self.ingested(split), self.data.decoded_valid
         if split != "valid" or most is None:
             return whole
-        if (self.data.files_of(split)[0].limit or most + 1) <= most:
+        limit = self.data.files_of(split)[0].limit
+        if limit and limit <= most:
             return whole[:1]
         settings = whole[0].settings.model_copy(update={"limit": most})
         first = replace(whole[0], label=f"valid/first{most}", settings=settings, dataset=None)
@@ -62,13 +69,17 @@ class DataGraph:
     def _ingest(self, split: str, entries: Sequence[Files]) -> list[Node]:
         nodes: list[Node] = []
         for number, files in enumerate(entries, 1):
-            inputs = self.raw.of_split(split, files)
-            names = [x.name if isinstance(x, Path) else x.outputs[0] for x in inputs.values()]
-            label = f"{split}/{names[0]}" if len(entries) > 1 else split
+            raw = self.raw.of_split(split, files)
+            inputs, names = {key: x.file for key, x in raw.items()}, [x.name for x in raw.values()]
+            label = f"{split}/{files.part or names[0]}" if len(entries) > 1 else split
             origin = ", ".join(names)
             if any(node.label == label for node in nodes):  # the same name in another folder
                 label, origin = f"{label}/{number}", f"{origin} (entry {number})"
-            settings = IngestSettings(limit=files.limit, held_out=split != "train")
+            settings = IngestSettings(
+                limit=files.limit,
+                held_out=split not in ("train", "select"),
+                members={key: x.member for key, x in raw.items() if x.member},
+            )
             if "file" in official_files(self.data, split):
                 settings = settings.model_copy(update={"corpus": self.data.corpus, "split": split})
             node = Node(INGEST, label, settings, inputs, origin=origin, dataset=split)
@@ -79,7 +90,7 @@ class DataGraph:
         files, corpus = self.data.files_of(split)[entry], CORPORA.get(self.data.corpus or "")
         if (own := getattr(files, "pretokenized", None)) is not None:
             return bool(own)
-        if corpus and corpus.pretokenized and split in corpus.splits:
+        if corpus and split in corpus.splits and corpus.splits[split].pretokenized:
             # A file in the place of the corpus's own is like it, unless the recipe says no.
             return files.source is None or self.data.pretokenized is not False
         return bool(self.data.pretokenized)
@@ -106,34 +117,106 @@ class DataGraph:
         passage = self.recipe.systems[system].data.passage
         return [passage, system] if passage and passage != self.data.passage else [system]
 
+    def pieces(self) -> dict[str, Use]:
+        """The input that a reader of subwords needs."""
+        if self.data.tokenizer != "sentencepiece":
+            return {}
+        pairs = parts("pairs", self.ingested("train"), SIDES)
+        node = Node(LEARN_PIECES, "train", PiecesSettings(size=self.data.pieces), pairs)
+        return {"pieces": Use(self.add(node, "shared"), (PIECES,))}
+
+    def add_overlap(self) -> None:
+        if "train" in self._ingested:
+            inputs = parts("train", self.ingested("train"), overlap.COLUMNS)
+            for name in ("valid", *self.data.named_sets):
+                inputs |= parts(f"held_out/{name}", self._ingested.get(name, []), overlap.COLUMNS)
+            self.add(Node(overlap.FIND_OVERLAP, "train", Settings(), inputs))
+
     def _tokenized(self, split: str, system: str) -> list[Node]:
         nodes = []
         for entry, ingested in enumerate(self.ingested(split)):
             pretokenized = self.is_pretokenized(split, entry)
-            settings = TokenizeSettings(text=self.text(system), pretokenized=pretokenized)
-            inputs = {"pairs": Use(ingested, settings.columns)}
+            # Its tokens must match those that s2s makes of the other files.
+            is_mixed = pretokenized and not self.is_pretokenized("valid")
+            settings = TokenizeSettings(
+                text=self.text(system),
+                pretokenized=pretokenized,
+                unescape=is_mixed and self.data.tokenizer == "moses",
+            )
+            inputs = {"pairs": Use(ingested, settings.columns), **self.pieces()}
             node = Node(TOKENIZE, ingested.label, settings, inputs, origin=ingested.origin)
             nodes.append(self.add(node, *self._variants(system)))
         return nodes
 
-    def cleaned(self, system: str) -> Node:
-        settings = CleanSettings(max_length=self.recipe.systems[system].data.max_length)
+    def _columns(self, system: str) -> tuple[str, ...]:
         text = self.text(system)
-        columns = ("line", *text.token_columns, *(["context"] if text.passage else []))
+        return ("line", *text.token_columns, *(["context"] if text.passage else []))
+
+    def _pool_length(self, system: str) -> int:
+        own = self.recipe.systems[system].data
+        return own.max_length if own.passage else max(own.max_length, self.data.max_length)
+
+    def _pool(self, system: str) -> Node:
+        """The pairs that decide the vocabulary. A lower `max_length` of its own comes after."""
+        data, columns = self.data, self._columns(system)
+        settings = CleanSettings(
+            max_length=self._pool_length(system),
+            max_ratio=data.max_ratio,
+            deduplicate=data.deduplicate,
+        )
         tokens = parts("tokens", self._tokenized("train", system), columns)
-        return self.add(Node(CLEAN, "train", settings, tokens), *self._variants(system))
+        origin = "; ".join(node.origin for node in self.ingested("train"))
+        node = self.add(Node(CLEAN, "train", settings, tokens, origin), *self._variants(system))
+        if data.select is None:
+            return node
+        domain = "select" if data.select.domain else "valid"
+        self._refuse_test_text(domain)
+        choice = SelectSettings(
+            keep=data.select.keep, order=data.select.order, sides=data.select.sides
+        )
+        inputs = parts("domain", self._tokenized(domain, system), choice.sides)
+        inputs["tokens"] = Use(node, (*columns, "file"))
+        return self.add(Node(SELECT, "train", choice, inputs, origin), *self._variants(system))
+
+    def _refuse_test_text(self, domain: str) -> None:
+        def files(split: str) -> set[tuple[Path | Use, str]]:
+            found = (self.raw.of_split(split, x).values() for x in self.data.files_of(split))
+            return {(x.resolve() if isinstance(x, Path) else x, y) for raw in found for x, y in raw}
+
+        for name in self.data.test:
+            if files(domain) & files(name):
+                raise InputError(
+                    f"{self.recipe.place}: `data.select` would choose training pairs by the test "
+                    f"set `{name}`. Give it another `domain`."
+                )
+
+    def cleaned(self, system: str) -> Node:
+        pool, length = self._pool(system), self.recipe.systems[system].data.max_length
+        if length == self._pool_length(system):
+            return pool
+        tokens = parts("tokens", [pool], (*self._columns(system), "file"))
+        node = Node(CLEAN, f"train/max{length}", CleanSettings(max_length=length), tokens)
+        return self.add(node, *self._variants(system))
+
+    def without_unknown_words(self, test_set: str, vocab: Node, system: str) -> Node:
+        settings = SubsetSettings(
+            text=self.text(system), pretokenized=self.is_pretokenized(test_set)
+        )
+        (rows,) = self.ingested(test_set)
+        inputs = {"set": Use(rows), "vocab": Use(vocab, SIDES), **self.pieces()}
+        return self.add(Node(SUBSET, test_set + NO_UNK, settings, inputs), *self._variants(system))
 
     def _vocab(self, system: str) -> Use:
         own = self.recipe.systems[system]
         vocab, inputs = own.data.vocab, dict[str, Path | Use]()
-        inputs["tokens"] = Use(self.cleaned(system), SIDES)
+        inputs["tokens"] = Use(self._pool(system), SIDES)
         chosen = vocab.model_dump(exclude={"vectors"})
         chosen["shared"] = own.model.ONE_VOCABULARY
         if vocab.vectors:
             inputs["vectors"], member = self.raw.vectors(vocab.vectors)
             chosen |= {"member": member, "lowercase": self.data.lowercase, "min_count": 1}
         elif own.data.passage:
-            inputs["tokens"] = Use(self.cleaned(system), (*SIDES, "context"))
+            inputs["tokens"] = Use(self._pool(system), (*SIDES, "context"))
             chosen["by_context"] = True
         node = Node(VOCAB, "train", VocabSettings(**chosen), inputs)
         return Use(

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from s2s.flows.data_graph import DataGraph, parts
 from s2s.flows.recipe import Recipe
-from s2s.flows.system_graph import package_of
+from s2s.flows.recipe_schema import NO_UNK
+from s2s.flows.system_graph import package_of, vocabularies_of
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.scoring.held_out import REFERENCE_COLUMNS
 from s2s.tasks.scoring.protocols import PROTOCOLS
@@ -12,8 +13,10 @@ from s2s.tasks.stages.decode import DECODE, DecodeSettings
 from s2s.tasks.stages.package import SYSTEM
 from s2s.tasks.stages.score import OUTPUT_COLUMNS, SCORE, ScoreSettings
 
-_DATA_STAGES = ("fetch", "synthesize", "ingest", "tokenize", "clean", "vocab", "encode")
-STAGE_ORDER = (*_DATA_STAGES, "train", "tune", "package", "decode", "score")
+STAGE_ORDER = (
+    *("fetch", "synthesize", "ingest", "pieces", "tokenize", "clean", "select", "overlap"),
+    *("vocab", "subset", "encode", "train", "tune", "package", "decode", "score"),
+)
 
 
 def build_graph(recipe: Recipe) -> list[Node]:
@@ -24,25 +27,48 @@ def build_graph(recipe: Recipe) -> list[Node]:
         for test_set in system.decode_on:
             if test_set != "tune":
                 _evaluate(graph, name, package, test_set)
+            if recipe.sections.score.no_unk and test_set in graph.data.test:
+                for vocab in vocabularies_of(package):
+                    subset = graph.without_unknown_words(test_set, vocab, name)
+                    _evaluate(graph, name, package, test_set, subset)
+    graph.add_overlap()
     shared = [*graph.raw.nodes.values(), *(node for node in graph.nodes if node.system is None)]
-    shared.sort(key=lambda node: STAGE_ORDER.index(node.stage.name))
+    shared.sort(key=_place)
     return shared + [node for node in graph.nodes if node.system is not None]
 
 
-def _evaluate(graph: DataGraph, name: str, package: Node, test_set: str) -> None:
-    """Decode and score a held-out set at every beam. No kind of system is special here."""
+def _place(node: Node) -> int:
+    """A stage that comes twice, as `clean` does after `select`, waits for what it reads."""
+    return max(STAGE_ORDER.index(x.stage.name) for x in (node, *node.ancestors()))
+
+
+def _evaluate(
+    graph: DataGraph, name: str, package: Node, test_set: str, subset: Node | None = None
+) -> None:
+    """Decode and score a held-out set at every beam. No kind of system is special here.
+
+    `subset` holds its rows without unknown words, which are decoded with that word forbidden.
+    """
     sections, decode = graph.recipe.sections, graph.recipe.systems[name].decode_on[test_set]
     ingested, pretokenized = graph.decoded(test_set), graph.is_pretokenized(test_set)
+    protocol, by_length = sections.protocol_of(test_set), sections.score.by_length
+    if subset:
+        ingested, test_set, by_length = [subset], test_set + NO_UNK, None
+        decode = replace(decode, unknown="forbid", keep_attention=0)
     sources = parts("sources", ingested, graph.text(name).source_columns)
-    protocol = sections.protocol_of(test_set)
     compared = parts("references", ingested, REFERENCE_COLUMNS)
-    if PROTOCOLS[protocol].of_sources:
+    if PROTOCOLS[protocol].of_sources or by_length:
         compared |= parts("sources", ingested, ("source",))
     for beam in sorted(set(decode.beams)):
         decoded = Node(
             DECODE,
             f"{name}/{test_set}/beam{beam}",
-            DecodeSettings(beam=beam, decoding=decode.decoding, pretokenized=pretokenized),
+            DecodeSettings(
+                beam=beam,
+                decoding=decode.decoding,
+                pretokenized=pretokenized,
+                keep_attention=decode.keep_attention,
+            ),
             {"system": Use(package, (SYSTEM,)), **sources},
             system=name,
             test_set=test_set,
@@ -53,6 +79,7 @@ def _evaluate(graph: DataGraph, name: str, package: Node, test_set: str) -> None
             protocol=protocol,
             extras=PROTOCOLS[protocol].available_extras(),
             also=sections.score.also,
+            by_length=by_length,
             text=graph.text(),
             pretokenized=pretokenized,
         )

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from s2s.data_specs.corpora import CORPORA
-from s2s.data_specs.corpora.corpus import SPLITS
-from s2s.data_specs.corpora.download import Download, find_copy
+from s2s.data_specs.corpora.corpus import SPLITS, Split
+from s2s.data_specs.corpora.download import Download, find_copy, find_member
 from s2s.data_specs.corpora.glove import VECTORS
 from s2s.errors import InputError
 from s2s.flows.recipe import Recipe
@@ -14,6 +15,18 @@ from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.fetch import FETCH, FetchSettings
 from s2s.tasks.stages.synthesize import SYNTHESIZE, SynthesizeSettings
 
+_UNCHECKED = "It has no published checksum, so s2s does not download it. Its address is {}"
+
+
+class Raw(NamedTuple):
+    file: Path | Use
+    member: str = ""  # if `file` is an archive
+
+    @property
+    def name(self) -> str:
+        own = self.file.name if isinstance(self.file, Path) else self.file.outputs[0]
+        return self.member or own
+
 
 class RawFiles:
     def __init__(self, recipe: Recipe) -> None:
@@ -21,11 +34,18 @@ class RawFiles:
         self._place, self._data = recipe.place, recipe.sections.data
         self._corpus = CORPORA.get(self._data.corpus or "")
 
-    def of_split(self, split: str, files: Files) -> dict[str, Path | Use]:
+    def of_split(self, split: str, files: Files) -> dict[str, Raw]:
         """An ingest's inputs. What `files` leaves out is the corpus's own."""
         key = f"data.{split}" if split in SPLITS else f"data.test.{split}"
         given: dict[str, Path | None]
-        official = official_files(self._data, split)
+        official = official_files(self._data, split, files.part)
+        if split == "select" and not (files.part or files.file):  # one side may stand for both
+            files = files.model_copy(
+                update={
+                    "source": files.source or files.target[0],
+                    "target": files.target or (files.source,),
+                }
+            )
         if self._data.passage:
             given, stray = {"file": files.file}, bool(files.source or files.target)
             layout, kind = "{file: FILE}", "questions come in one file, in SQuAD's layout"
@@ -42,29 +62,37 @@ class RawFiles:
                     f"{self._place}: `{key}.{name.partition('/')[0]}` is missing. "
                     f"Give `{key}` as {layout}."
                 )
-        return {name: x or self._of_corpus(split, key, official[name]) for name, x in given.items()}
+        return {
+            name: Raw(path) if path else self._of_corpus(split, key, official[name])
+            for name, path in given.items()
+        }
 
-    def vectors(self, named: str | Path) -> tuple[Path | Use, str]:
-        """The file, and the member to read if it is an archive of several."""
+    def vectors(self, named: str | Path) -> Raw:
         if isinstance(named, Path):
-            return named, ""
+            return Raw(named)
         member = f"{named}.txt"
-        return self._obtain(VECTORS[named], member), member
+        return Raw(self._obtain(VECTORS[named], member), member)
 
-    def _of_corpus(self, split: str, key: str, name: str) -> Path | Use:
-        corpus = self._corpus
+    def _of_corpus(self, split: str, key: str, name: str) -> Raw:
+        corpus, root = self._corpus, self._data.root
         assert corpus is not None
-        if licence := corpus.splits[split].licence:
-            root = self._data.root
+        if archives := corpus.archives(name):
+            if root and (found := find_member(root, name, archives)):
+                return Raw(*found)
+            if checked := next((x for x in archives if x.sha256), None):
+                return Raw(self._obtain(checked), checked.members[name])
+            name, why = archives[0].name, _UNCHECKED.format(archives[0].url)
+        elif why := corpus.splits[split].licence:
             if root and (copy := find_copy(root, name)):
-                return copy
-            place = root / name if root else f"FOLDER/{name}, with --set data.root=FOLDER"
-            without = "" if split in ("train", "valid") else f", or leave it out with {key}=null"
-            raise InputError(f"{name} is missing. {licence}. Put the file at {place}{without}.")
-        if corpus.write is None:
-            return self._obtain(corpus.download(name))
-        node = Node(SYNTHESIZE, corpus.name, SynthesizeSettings(corpus=corpus.name), {})
-        return Use(self.nodes.setdefault(node.id, node), (name,))
+                return Raw(copy)
+        elif corpus.write:
+            node = Node(SYNTHESIZE, corpus.name, SynthesizeSettings(corpus=corpus.name), {})
+            return Raw(Use(self.nodes.setdefault(node.id, node), (name,)))
+        else:
+            return Raw(self._obtain(corpus.download(name)))
+        place = root / name if root else f"FOLDER/{name}, with --set data.root=FOLDER"
+        without = "" if split in ("train", "valid") else f", or leave it out with {key}=null"
+        raise InputError(f"{name} is missing. {why}. Put the file at {place}{without}.")
 
     def _obtain(self, download: Download, member: str = "") -> Path | Use:
         root, mirror, name = self._data.root, self._data.mirror, download.name
@@ -77,26 +105,47 @@ class RawFiles:
         return Use(self.nodes.setdefault(node.id, node), (name,))
 
 
-def official_files(data: Data, split: str) -> dict[str, str]:
+def official_files(data: Data, split: str, part: str | None = None) -> dict[str, str]:
     """The corpus's file for each of an ingest's inputs."""
     corpus = CORPORA.get(data.corpus or "")
-    if corpus is None or split not in corpus.splits:
+    if corpus is None:
         return {}
-    file, targets = corpus.splits[split].file, corpus.splits[split].targets
+    own = corpus.parts[part] if part else corpus.splits.get(split)
+    if own is None or own.parts:
+        return {}
     if corpus.read_questions:
-        return {"file": file}
-    if targets:
-        return {"source": file} | {f"target/{n}": name for n, name in enumerate(targets)}
-    source, target = (file.format(language=language) for language in data.languages)
+        return {"file": own.file}
+    if own.targets:
+        return {"source": own.file} | {f"target/{n}": name for n, name in enumerate(own.targets)}
+    source, target = (own.file.format(language=language) for language in data.languages)
     return {"source": source, "target/0": target}
+
+
+def _published(data: Data, ingest: Node) -> Split | None:
+    """What the node stands for, if the recipe takes its set as the corpus divides it."""
+    corpus, name = CORPORA.get(data.corpus or ""), ingest.dataset or ""
+    if corpus is None or (split := corpus.splits.get(name)) is None:
+        return None
+    if [files.part for files in data.files_of(name)] != [*(split.parts or [None])]:
+        return None
+    return split.parts.get(_part(ingest) or "", split)
+
+
+def _part(ingest: Node) -> str | None:
+    return ingest.label.partition("/")[2] or None
 
 
 def is_official(data: Data, ingest: Node, digest: Callable[[Path], str]) -> bool:
     """Whether the node reads the whole of its own split's published files, and is all of it."""
-    corpus, names = CORPORA[data.corpus or ""], official_files(data, ingest.label)
-    if names.keys() != ingest.inputs.keys() or ingest.settings.model_dump()["limit"]:
+    if ingest.dataset == "select":  # a domain is a setting
+        return True
+    if (split := _published(data, ingest)) is None or ingest.settings.model_dump()["limit"]:
         return False
-    return corpus.splits[ingest.label].rows is not None or all(
+    corpus = CORPORA[data.corpus or ""]
+    names = official_files(data, ingest.dataset or "", _part(ingest))
+    if names.keys() != ingest.inputs.keys():
+        return False
+    return split.rows is not None or all(
         isinstance(source, Use) or digest(source) in corpus.checksums(names[name])
         for name, source in ingest.inputs.items()
     )
@@ -104,6 +153,5 @@ def is_official(data: Data, ingest: Node, digest: Callable[[Path], str]) -> bool
 
 def has_official_size(data: Data, node: Node, rows: int | None) -> bool:
     """Where a corpus has no checksums, its row counts stand in. Only an ingest can fail this."""
-    corpus = CORPORA.get(data.corpus or "")
-    split = corpus.splits.get(node.dataset or "") if corpus else None
+    split = _published(data, node)
     return split is None or split.rows in (None, rows)

@@ -13,7 +13,7 @@ from s2s.errors import InputError
 from s2s.flows.recipe_check import check, place_of, suggest
 from s2s.flows.recipe_layers import SYSTEM_SECTIONS, Values, find_recipe, merge, stacked_values
 from s2s.flows.recipe_schema import Data, Decode, Preparation, Sections
-from s2s.flows.system_kinds import KINDS, ExtractiveSettings, OutputsSettings
+from s2s.flows.system_kinds import KINDS, EnsembleSettings, ExtractiveSettings, OutputsSettings
 from s2s.s2s_models.settings import MODELS, Architecture, TrainSettings
 from s2s.tasks.scoring.protocols import PROTOCOLS
 
@@ -105,7 +105,11 @@ def _system(name: str, place: str, own: Values, recipe: Values, sections: Sectio
     model = check(kind.settings, architecture, name, place, others=kind.sections)
     layers = [own]
     if isinstance(model, ExtractiveSettings):
-        layers.insert(0, _base_of(name, place_of(own["base"], place), model, recipe, sections))
+        layers.insert(0, _network(own["base"], f"{name}.base", place, recipe))
+        _check_tunable(name, place_of(own["base"], place), sections)
+    if isinstance(model, EnsembleSettings):
+        members = [_network(x, f"{name}.members", place, recipe) for x in own["members"]]
+        layers.insert(0, members[0])
 
     def overridden(section: str, base: Any) -> Any:
         for layer in layers:
@@ -157,23 +161,24 @@ def _model_of(name: str, place: str, own: Values) -> str:
     return model
 
 
-def _base_of(
-    name: str, place: str, model: ExtractiveSettings, recipe: Values, sections: Sections
-) -> Values:
-    """The base's own values, whose `data` and `decode` the tuned system starts from."""
+def _network(wanted: str, key: str, place: str, recipe: Values) -> Values:
+    """Its own values, whose `data` and `decode` a system that builds on it starts from."""
     networks = {k: x for k, x in recipe["systems"].items() if x and str(x.get("model")) in MODELS}
-    if model.base not in networks:
+    if wanted not in networks:
         raise InputError(
-            f"{place}: `{name}.base` is not one of the recipe's networks. "
-            f"{suggest(model.base, networks) if networks else 'Add one.'}"
+            f"{place_of(wanted, place)}: `{key}` names `{wanted}`, which is not one of the "
+            f"recipe's networks. {suggest(wanted, networks) if networks else 'Add one.'}"
         )
+    values: Values = networks[wanted]
+    return values
+
+
+def _check_tunable(name: str, place: str, sections: Sections) -> None:
     if not PROTOCOLS[protocol := sections.protocol_of(sections.data.tuning_split)].of_row:
         raise InputError(
             f"{place}: `{name}` is tuned for ROUGE, which {protocol} does not give. "
             "Add `data.tune`, with `protocol: gigaword`."
         )
-    base: Values = networks[model.base]
-    return base
 
 
 def _keep_given_sets(system: SystemRecipe, name: str, files: Values, place: str) -> None:

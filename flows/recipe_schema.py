@@ -11,7 +11,9 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    NonNegativeInt,
     PlainValidator,
+    PositiveFloat,
     PositiveInt,
     model_validator,
 )
@@ -27,8 +29,11 @@ from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.systems.system import Decoding
 from s2s.tasks.text.answers import Level
 from s2s.tasks.text.reader import TokenizerName
+from s2s.tasks.text.vocabulary import SIDES
 
 FORMAT = 1
+NO_UNK = "-no-unk"
+"""After a test set's name, it names the rows that have no unknown word."""
 
 
 def _beside_its_recipe(value: Any) -> Path:
@@ -84,6 +89,8 @@ def _name(name: str) -> str:
 def _test_name(name: str) -> str:
     if name in SPLITS:
         raise ValueError("that name belongs to a split. Give the test set another")
+    if name.endswith(NO_UNK):
+        raise ValueError("such a name is for `score.no_unk`. Give the test set another")
     return _name(name)
 
 
@@ -116,6 +123,7 @@ _Beam = Annotated[int, Field(gt=0, le=MAX_BEAM)]
 @dataclass(frozen=True, kw_only=True)
 class Decode(Decoding):
     beams: Annotated[tuple[_Beam, ...], _ONE_OR_MORE] = (1, 5)
+    keep_attention: NonNegativeInt = 100  # for so many of each set's first rows
 
     def __post_init__(self) -> None:
         if not self.beams:
@@ -129,6 +137,7 @@ class Decode(Decoding):
 class Files(Settings):
     """Parallel text, or one file of questions. With a corpus, what is left out is its own."""
 
+    part: str | None = None  # of the corpus, if it comes in several
     file: File | None = None
     source: File | None = None
     target: Annotated[tuple[File, ...], _ONE_OR_MORE] = ()
@@ -149,6 +158,27 @@ class TestSet(Files):
     pretokenized: bool | None = None
     protocol: _Protocol | None = None
     decode: dict[str, Any] = Field(default_factory=dict)  # checked once it is merged
+
+
+class Select(Settings):
+    keep: PositiveFloat  # pairs, or under 1 their share
+    domain: Annotated[tuple[TrainFiles, ...], _ONE_OR_MORE] = ()  # unset: the validation set
+    order: Annotated[int, Field(gt=0, le=10)] = 4
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """Those that the domain has text for."""
+        given = [(bool(x.source or x.part), bool(x.target or x.part)) for x in self.domain]
+        return tuple(side for n, side in enumerate(SIDES) if all(x[n] for x in given))
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if self.keep > 1 and self.keep % 1:
+            raise ValueError("`keep` is a whole number of pairs, or a share under 1")
+        lone = [x for x in self.domain if not (x.part or (x.source and x.target))]
+        if not self.sides or 0 < len(lone) < len(self.domain):
+            raise ValueError("give every `domain` a `source`, a `target`, or both")
+        return self
 
 
 class Vocab(Settings):
@@ -173,9 +203,13 @@ class Data(Preparation):
     mirror: Annotated[str, AfterValidator(_web_address)] | None = None
     languages: Annotated[tuple[_Language, _Language], BeforeValidator(_two)] = ("en", "en")
     tokenizer: TokenizerName = "moses"
+    pieces: Annotated[int, Field(ge=10, le=1_000_000)] = 8000  # that SentencePiece learns
     lowercase: bool = False
     mask_digits: bool = False
     pretokenized: bool | None = None  # unset: no, unless the corpus is
+    max_ratio: Annotated[float, Field(ge=1)] | None = None  # of a training pair's lengths
+    deduplicate: bool = False
+    select: Select | None = None
     train: Annotated[tuple[TrainFiles, ...], _ONE_OR_MORE] = ()
     valid: Annotated[tuple[Files, ...], _ONE_OR_MORE] = ()
     decoded_valid: PositiveInt | None = None  # so many rows at most; perplexity takes them all
@@ -194,7 +228,14 @@ class Data(Preparation):
     def files_of(self, split: str) -> Sequence[Files]:
         if split in self.named_sets:
             return [self.named_sets[split]]
-        return (self.train if split == "train" else self.valid) or [Files()]
+        if split == "select":
+            return self.select.domain if self.select else ()
+        corpus, entries = CORPORA.get(self.corpus or ""), list[Files]()
+        parts = corpus.splits[split].parts if corpus else {}
+        for files in (self.train if split == "train" else self.valid) or [Files()]:
+            is_all = parts and not (files.part or files.source or files.target)
+            entries += [files.model_copy(update={"part": x}) for x in parts] if is_all else [files]
+        return entries
 
     @model_validator(mode="before")
     @classmethod
@@ -212,6 +253,13 @@ class Data(Preparation):
             raise ValueError(f"{corpus.name} is for another task. Use `extends: {corpus.base}`")
         if self.passage and self.tokenizer != "spacy":
             raise ValueError("`passage` needs `tokenizer: spacy`, which keeps each token's place")
+        if self.tokenizer == "sentencepiece" and (self.lowercase or self.mask_digits):
+            raise ValueError("with sentencepiece, set `lowercase` and `mask_digits` to false")
+        parts = corpus.parts if corpus else {}
+        for split in ("train", "valid", "select", *self.named_sets):
+            for part in (x.part for x in self.files_of(split) if x.part and x.part not in parts):
+                mend = suggest(part, parts).removesuffix(".") if parts else "Remove `part`"
+                raise ValueError(f"the corpus has no part `{part}`. {mend}")
         if corpus and set(self.languages) != set(corpus.languages):
             raise ValueError(f"the languages of {corpus.name} are {' and '.join(corpus.languages)}")
         return self
@@ -220,6 +268,8 @@ class Data(Preparation):
 class Scoring(Settings):
     protocol: _Protocol = "sacrebleu"
     also: Annotated[tuple[_Protocol, ...], _ONE_OR_MORE] = ()
+    no_unk: bool = False  # whether to score each test set's rows without unknown words apart
+    by_length: PositiveInt | None = None  # the width of a band of source lengths, in tokens
 
 
 class Sections(Settings):

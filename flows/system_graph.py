@@ -5,8 +5,12 @@ from dataclasses import asdict
 from functools import singledispatch
 from pathlib import Path
 
+from s2s.errors import InputError
 from s2s.flows.data_graph import DataGraph, parts
 from s2s.flows.system_kinds import (
+    KINDS,
+    CopySettings,
+    EnsembleSettings,
     ExtractiveSettings,
     NgramSettings,
     OutputsSettings,
@@ -22,9 +26,16 @@ from s2s.tasks.stages.train import TRAIN, MetricSettings, TrainStageSettings
 from s2s.tasks.stages.train_ngram import TRAIN_NGRAM, TrainNgramSettings
 from s2s.tasks.stages.train_retrieval import TRAIN_RETRIEVAL, TrainRetrievalSettings
 from s2s.tasks.stages.tune import TUNE, TuneSettings
+from s2s.tasks.stages.vocab import VOCAB
 from s2s.tasks.systems.neural_settings import WEIGHTS, NeuralSettings
 from s2s.tasks.systems.prefix import PrefixCard
-from s2s.tasks.systems.system import BASE, SystemSettings
+from s2s.tasks.systems.system import (
+    BASE,
+    MAX_SOURCE_CHARACTERS,
+    MEMBERS,
+    EnsembleCard,
+    SystemSettings,
+)
 from s2s.tasks.text.vocabulary import SIDES
 
 _Contents = tuple[str, SystemSettings, Mapping[str, Use]]
@@ -37,6 +48,8 @@ def package_of(graph: DataGraph, name: str) -> Node:
         return built
     system = graph.recipe.systems[name]
     kind, card, inputs = _contents(system.model, graph, name)
+    if "data" in KINDS[system.model.model].sections:
+        inputs = {**inputs, **graph.pieces()}
     settings = PackageSettings(
         kind=kind,
         system=card,
@@ -44,6 +57,10 @@ def package_of(graph: DataGraph, name: str) -> Node:
         pretokenized=bool(graph.data.pretokenized),
     )
     return graph.add(Node(PACKAGE, name, settings, inputs, system=name))
+
+
+def vocabularies_of(*packages: Node) -> set[Node]:
+    return {node for package in packages for node in package.ancestors() if node.stage is VOCAB}
 
 
 @singledispatch
@@ -62,7 +79,7 @@ def _neural(model: ModelSettings, graph: DataGraph, name: str) -> _Contents:
         )
         metric = MetricSettings(protocol=protocol, text=text, pretokenized=pretokenized)
         columns = (*text.source_columns, *REFERENCE_COLUMNS)
-        inputs |= parts("valid_text", graph.decoded("valid"), columns)
+        inputs |= parts("valid_text", graph.decoded("valid"), columns) | graph.pieces()
     training = TrainStageSettings(model=model, train=train, metric=metric)
     trained = graph.add(Node(TRAIN, name, training, inputs, system=name))
     contents = {"weights": Use(trained, (WEIGHTS,)), "vocab": inputs["vocab"]}
@@ -85,6 +102,20 @@ def _extractive(model: ExtractiveSettings, graph: DataGraph, name: str) -> _Cont
 
 
 @_contents.register
+def _ensemble(model: EnsembleSettings, graph: DataGraph, name: str) -> _Contents:
+    packages = [package_of(graph, member) for member in model.members]
+    for member, package in zip(model.members, packages, strict=True):
+        if len(vocabularies_of(packages[0], package)) > 1 or graph.text(member) != graph.text(name):
+            raise InputError(
+                f"{graph.recipe.place}: `{name}` needs members that read alike, and "
+                f"`{model.members[0]}` and `{member}` do not. Give them the same `data`. "
+                "The model zhao has a vocabulary of its own kind."
+            )
+    card = EnsembleCard(text=graph.text(name), members=len(packages))
+    return "ensemble", card, parts(MEMBERS, packages, (SYSTEM,))
+
+
+@_contents.register
 def _ngram(model: NgramSettings, graph: DataGraph, name: str) -> _Contents:
     inputs, settings = graph.encoded(name), TrainNgramSettings(**asdict(model))
     trained = graph.add(Node(TRAIN_NGRAM, name, settings, inputs, system=name))
@@ -103,6 +134,11 @@ def _retrieval(model: RetrievalSettings, graph: DataGraph, name: str) -> _Conten
 @_contents.register
 def _prefix(model: PrefixSettings, graph: DataGraph, name: str) -> _Contents:
     return "prefix", PrefixCard(text=graph.text(name), characters=model.characters), {}
+
+
+@_contents.register
+def _copy(model: CopySettings, graph: DataGraph, name: str) -> _Contents:
+    return "prefix", PrefixCard(text=graph.text(name), characters=MAX_SOURCE_CHARACTERS), {}
 
 
 @_contents.register

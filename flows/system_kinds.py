@@ -44,6 +44,21 @@ class ExtractiveSettings(Architecture):
     seed: int = bounded(1, ge=0)
 
 
+@dataclass(frozen=True, kw_only=True)
+class CopySettings(Architecture):
+    model: Literal["copy"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnsembleSettings(Architecture):
+    model: Literal["ensemble"]
+    members: tuple[str, ...]  # networks of the same recipe
+
+    def __post_init__(self) -> None:
+        if not 1 < len(self.members) == len(set(self.members)):
+            raise ValueError("`members` needs two or more networks, each named once")
+
+
 @dataclass(frozen=True)
 class Kind:
     settings: type[Architecture]
@@ -51,9 +66,11 @@ class Kind:
 
 
 KINDS = {name: Kind(settings, SYSTEM_SECTIONS) for name, settings in MODELS.items()} | {
+    "ensemble": Kind(EnsembleSettings, ("decode",)),
     "extractive": Kind(ExtractiveSettings, ("decode",)),
     "ngram": Kind(NgramSettings, ("data", "decode")),
     "retrieval": Kind(RetrievalSettings, ("data",)),
     "prefix": Kind(PrefixSettings, ()),
+    "copy": Kind(CopySettings, ()),
     "outputs": Kind(OutputsSettings, ()),
 }

@@ -19,6 +19,10 @@ class State(Protocol):
         """Keep `rows`, in that order. If only some sentences remain, `sentences` lists them."""
 
 
+class NoMemory(NamedTuple):
+    """That of a decoder which never looks back at the source."""
+
+
 Memory = TypeVar("Memory", bound=tuple[Tensor, ...])
 Recurrent = TypeVar("Recurrent", bound=tuple[Tensor, ...])
 S = TypeVar("S", bound=State)

@@ -31,36 +31,9 @@ def attend(energy: Tensor, memory: Annotations) -> tuple[Tensor, Tensor]:
     return torch.bmm(weights, memory.values).flatten(0, 1), weights.flatten(0, 1)
 
 
-class GatedUnit(nn.Module):
-    """The gated unit of Bahdanau 2015, appendix A.1.1.
-
-    It resets before the recurrent product, U (r ⊙ h). `nn.GRU` resets after it, and no choice of
-    weights makes the two equal.
-    """
-
-    def __init__(self, inputs: int, hidden: int) -> None:
-        super().__init__()
-        self.input = nn.Linear(inputs, 3 * hidden)  # [W_z; W_r; W]
-        self.gates = nn.Linear(hidden, 2 * hidden, bias=False)  # [U_z; U_r]
-        self.candidate = nn.Linear(hidden, hidden, bias=False)  # U
-
-    def forward(self, projected: Tensor, state: Tensor) -> Tensor:
-        """`projected` is (rows, 3 hidden), from `self.input`; `state` is (rows, hidden)."""
-        hidden = state.shape[1]
-        to_gates, to_candidate = projected.split([2 * hidden, hidden], 1)
-        update, reset = torch.addmm(to_gates, state, self.gates.weight.T).sigmoid_().chunk(2, 1)
-        candidate = torch.addmm(to_candidate, reset * state, self.candidate.weight.T).tanh_()
-        return torch.lerp(state, candidate, update)  # (1 − z) ⊙ h + z ⊙ h~
-
-    def read(self, inputs: Tensor) -> Tensor:
-        """Run from a zero state over (batch, source, inputs); returns (batch, source, hidden)."""
-        projected = self.input(inputs.transpose(0, 1))
-        state = projected.new_zeros(len(inputs), self.candidate.in_features)
-        states = []
-        for position in projected.unbind(0):
-            state = self(position, state)
-            states.append(state)
-        return torch.stack(states, 1)
+def last_states(states: Tensor, is_padding: Tensor) -> Tensor:
+    """From (batch, source, size), each row's state at its last position."""
+    return states[torch.arange(len(states), device=states.device), (~is_padding).sum(1) - 1]
 
 
 def reverse_words(sequences: Tensor, is_padding: Tensor) -> Tensor:

@@ -1,10 +1,10 @@
-"""A stacked bidirectional LSTM over padded sentences."""
+"""A stacked LSTM over padded sentences."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from s2s.s2s_models.layers import Dropout
+from s2s.s2s_models.layers import Dropout, last_states
 
 _SATURATED = 1e4  # a gate's input at which its sigmoid is exactly 0 or 1
 
@@ -14,25 +14,27 @@ def full_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, enabled=False)
 
 
-class BidirectionalLSTM(nn.Module):
-    def __init__(self, inputs: int, hidden: int, layers: int, dropout: float) -> None:
+class StackedLSTM(nn.Module):
+    def __init__(
+        self, inputs: int, hidden: int, layers: int, dropout: float, bidirectional: bool
+    ) -> None:
         """Each direction has `hidden` units. `dropout` applies between layers."""
         super().__init__()
         self.dropout = Dropout(dropout)
+        widths = [inputs, *[2 * hidden if bidirectional else hidden] * (layers - 1)]
         self.layers = nn.ModuleList(
-            nn.LSTM(2 * hidden if depth else inputs, hidden, batch_first=True, bidirectional=True)
-            for depth in range(layers)
+            nn.LSTM(width, hidden, batch_first=True, bidirectional=bidirectional)
+            for width in widths
         )
 
     def forward(
         self, inputs: Tensor, lengths: Tensor, is_padding: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The top layer's states, (batch, source, 2 hidden), and each layer's last h and m.
+        """The top layer's states, (batch, source, size), and each layer's last h and m.
 
-        Those two are (batch, layers, 2 hidden). `lengths` is on the CPU.
+        Those two are (batch, layers, size), with the directions joined. `lengths` is on the CPU.
         """
         hiddens, cells, states = [], [], inputs
-        last = (~is_padding).sum(1) - 1
         with full_precision(inputs.device):
             for depth, layer in enumerate(self.layers):
                 assert isinstance(layer, nn.LSTM)
@@ -41,8 +43,8 @@ class BidirectionalLSTM(nn.Module):
                     states, cell = _read_packed(layer, states, lengths)
                 else:
                     states, cell = _read_padded(layer, states, is_padding)
-                size, rows = layer.hidden_size, torch.arange(len(states), device=states.device)
-                hiddens.append(torch.cat([states[rows, last][:, :size], states[:, 0, size:]], 1))
+                size, last = layer.hidden_size, last_states(states, is_padding)
+                hiddens.append(torch.cat([last[:, :size], states[:, 0, size:]], 1))
                 cells.append(torch.cat(cell.unbind(0), 1))
         return states.contiguous(), torch.stack(hiddens, 1), torch.stack(cells, 1)
 
@@ -66,7 +68,7 @@ def _read_padded(layer: nn.LSTM, inputs: Tensor, is_padding: Tensor) -> tuple[Te
         for name, weight in layer.named_parameters()
     ]
     inputs = torch.cat([inputs, is_padding.unsqueeze(2).to(inputs.dtype)], 2)
-    zeros = inputs.new_zeros(2, len(inputs), size)
+    zeros = inputs.new_zeros(1 + layer.bidirectional, len(inputs), size)
     states, _, cell = torch.lstm(
         inputs,
         (zeros, zeros),
@@ -75,7 +77,7 @@ def _read_padded(layer: nn.LSTM, inputs: Tensor, is_padding: Tensor) -> tuple[Te
         num_layers=1,
         dropout=0.0,
         train=torch.is_grad_enabled(),
-        bidirectional=True,
+        bidirectional=layer.bidirectional,
         batch_first=True,
     )
     return states, cell

@@ -20,6 +20,8 @@ class CopyScores(NamedTuple):
 
 
 class OutputLayer(nn.Linear):
+    sampled_words: int | None = None  # see `TrainSettings`
+
     def loss(
         self,
         features: Tensor,
@@ -36,16 +38,40 @@ class OutputLayer(nn.Linear):
         if copy is None:
             nothing = self.bias.new_full(target.shape, -torch.inf)
             copy = CopyScores(nothing, nothing)
+        weight: Tensor = self.weight
+        bias: Tensor = self.bias
+        size = max(self.sampled_words or len(bias), target.numel() + 1)
+        if self.training and size < len(bias):
+            words, log_chance, target = draw_words(target, len(bias), size)
+            weight, bias = weight.index_select(0, words), bias[words] - log_chance
         objective, nll = _FusedCrossEntropy.apply(
             features.flatten(0, 1),
-            self.weight,
-            self.bias,
+            weight,
+            bias,
             torch.stack(copy, 2).flatten(0, 1),
             target.flatten(),
             label_smoothing,
             torch.is_grad_enabled(),
         )
         return Loss(objective, nll.view_as(target).sum(1))
+
+
+def draw_words(target: Tensor, words: int, size: int) -> tuple[Tensor, Tensor, Tensor]:
+    """`size` words, the targets among them; each one's log chance; and the targets renumbered.
+
+    Dividing by the chances makes the softmax's sum over these words an unbiased estimate of
+    its sum over all (priority sampling, Duffield et al. 2007). Ids rank by frequency, so 1/id
+    stands for it.
+    """
+    worth = 1 / torch.arange(words, device=target.device)  # infinite for PAD, which stays first
+    is_own_word = target >= words
+    own_as_padding = target.masked_fill(is_own_word, PAD)
+    worth.index_fill_(0, own_as_padding.flatten(), torch.inf)
+    priority, ranked = (worth / (1 - torch.rand_like(worth))).topk(size + 1)
+    drawn = ranked[:size].sort().values
+    log_chance = (worth[drawn] / priority[size]).clamp(max=1).log()
+    places = torch.searchsorted(drawn, own_as_padding)
+    return drawn, log_chance, places.masked_fill(is_own_word, size)
 
 
 class _FusedCrossEntropy(torch.autograd.Function):

@@ -36,10 +36,44 @@ class Architecture(_Closed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ChoSettings(Architecture):
+    """The defaults are those of Cho 2014's RNN Encoder-Decoder, section 4.1.1."""
+
+    model: Literal["cho"]
+    encoder: bool = True  # without, it is the RNN language model
+    encoder_cell: Literal["paper", "torch"] = "paper"
+    embedding: int = bounded(100, gt=0)  # also the rank of the output matrix
+    hidden: int = bounded(1000, gt=0)
+    maxout: int = bounded(500, gt=0)
+    init: Literal["paper", "glorot"] = "paper"
+    dropout: float = bounded(0.0, ge=0, lt=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SutskeverSettings(Architecture):
+    """The defaults are those of Sutskever 2014, section 3.4."""
+
+    model: Literal["sutskever"]
+    reverse_source: bool = True
+    embedding: int = bounded(1000, gt=0)
+    hidden: int = bounded(1000, gt=0)
+    layers: int = bounded(4, gt=0)
+    init_range: float = bounded(0.08, gt=0)
+    dropout: float = bounded(0.0, ge=0, lt=1)
+    tie_output: bool = False
+
+    def __post_init__(self) -> None:
+        if self.tie_output and self.hidden != self.embedding:
+            raise ValueError("tie_output needs `hidden` and `embedding` to be equal")
+
+
+@dataclass(frozen=True, kw_only=True)
 class BahdanauSettings(Architecture):
-    """RNNsearch. The defaults are those of Bahdanau 2015, appendices A.2.3 and B.1."""
+    """The defaults are those of RNNsearch, in Bahdanau 2015, appendices A.2.3 and B.1."""
 
     model: Literal["bahdanau"]
+    attention: bool = True  # without, it is RNNencdec
+    encoder_cell: Literal["paper", "torch"] = "paper"
     embedding: int = bounded(620, gt=0)
     hidden: int = bounded(1000, gt=0)
     alignment: int = bounded(1000, gt=0)
@@ -131,9 +165,19 @@ class ZhaoSettings(Architecture):
         return self.answer_tags
 
 
-ModelSettings = BahdanauSettings | LuongSettings | RushSettings | ChopraSettings | ZhaoSettings
+ModelSettings = (
+    ChoSettings
+    | SutskeverSettings
+    | BahdanauSettings
+    | LuongSettings
+    | RushSettings
+    | ChopraSettings
+    | ZhaoSettings
+)
 
 MODELS: dict[str, type[ModelSettings]] = {
+    "cho": ChoSettings,
+    "sutskever": SutskeverSettings,
     "bahdanau": BahdanauSettings,
     "luong": LuongSettings,
     "rush": RushSettings,
@@ -159,7 +203,10 @@ class TrainSettings(_Closed):
     clip_norm: float | None = bounded(None, gt=0)
     loss_per: Literal["token", "sentence"] = "token"
     label_smoothing: float = bounded(0.0, ge=0, lt=1)
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    # A step's softmax covers this many words: its targets, and others drawn (Jean et al. 2015).
+    sampled_words: int | None = bounded(None, gt=0)
+    # `auto` is bf16 on a GPU that has it, and `mixed` on a CPU that has it too.
+    precision: Literal["auto", "mixed", "fp32", "bf16"] = "auto"
 
     schedule: Literal["constant", "step", "plateau", "linear"] = "constant"
     warmup_steps: int = bounded(0, ge=0)

@@ -11,9 +11,11 @@ import torch
 
 from s2s.errors import S2SError
 from s2s.s2s_models import checkpoint
-from s2s.s2s_models.batches import Batch, Corpus, evaluation_order, training_order
+from s2s.s2s_models.batches import Batch, Corpus, training_order
 from s2s.s2s_models.interface import Model, best_device
+from s2s.s2s_models.likelihood import perplexity
 from s2s.s2s_models.optimizers import build_optimizer, learning_rate, update
+from s2s.s2s_models.output import OutputLayer
 from s2s.s2s_models.ragged import Rows
 from s2s.s2s_models.settings import PAD, TrainSettings
 
@@ -48,18 +50,6 @@ class Progress:
     curves: list[tuple[int, dict[str, float]]] = field(default_factory=list)
 
 
-@torch.no_grad()
-def perplexity(model: Model[Any], corpus: Corpus, batch_size: int) -> float:
-    """exp(total loss / target tokens), counting the end symbol."""
-    model.eval()
-    nll, tokens = torch.zeros((), dtype=torch.float64, device=model.device), 0
-    for rows in evaluation_order(corpus, batch_size):
-        batch = corpus.batch(rows)
-        tokens += _target_tokens(batch)
-        nll += model.loss(batch.to(model.device)).nll.sum()
-    return float((nll / tokens).exp())
-
-
 class Trainer:
     def __init__(
         self,
@@ -74,6 +64,9 @@ class Trainer:
         """`folder` keeps the checkpoint. `metric`, higher being better, replaces perplexity."""
         torch.manual_seed(settings.seed)
         self.model = build().to(best_device())
+        for layer in self.model.modules():
+            if isinstance(layer, OutputLayer):
+                layer.sampled_words = settings.sampled_words
         self.progress = Progress()
         self._train, self._valid, self._settings = train, valid, settings
         self._observer, self._metric = observer, metric
@@ -86,11 +79,7 @@ class Trainer:
         self._last_step = settings.steps or math.ceil(
             (settings.epochs or 0) * self._steps_per_epoch
         )
-        self._mixed = settings.precision == "bf16" or (
-            settings.precision == "auto"
-            and self.model.device.type == "cuda"
-            and torch.cuda.is_bf16_supported(including_emulation=False)
-        )
+        self._mixed = _takes_bf16(settings.precision, self.model.device)
 
     def run(self) -> None:
         """Train to the end, and leave the chosen checkpoint's weights in `self.model`."""
@@ -245,6 +234,14 @@ class _Window:
     def add(self, nll: torch.Tensor, norm: torch.Tensor, tokens: int, rate: float) -> None:
         self.nll, self.norm = nll + self.nll, norm + self.norm
         self.steps, self.tokens, self.rate = self.steps + 1, self.tokens + tokens, rate
+
+
+def _takes_bf16(precision: str, device: torch.device) -> bool:
+    if precision in ("fp32", "bf16"):
+        return precision == "bf16"
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return precision == "mixed" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _target_tokens(batch: Batch) -> int:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.interface import DecoderState, Loss, Model, Step
 from s2s.s2s_models.layers import Dropout
-from s2s.s2s_models.lstm import BidirectionalLSTM, full_precision
+from s2s.s2s_models.lstm import StackedLSTM, full_precision
 from s2s.s2s_models.output import OutputLayer
 from s2s.s2s_models.pointer import Slots
 from s2s.s2s_models.settings import RESERVED, START, ZhaoSettings
@@ -46,7 +46,7 @@ class QuestionGenerator(Model[_State]):
         self.settings = settings
         self.dropout = Dropout(settings.outer_dropout)
         self.embedding = nn.Embedding(source_words, m)
-        self.encoder = BidirectionalLSTM(m + tag, n // 2, layers, settings.dropout)
+        self.encoder = StackedLSTM(m + tag, n // 2, layers, settings.dropout, bidirectional=True)
         between = settings.dropout if layers > 1 else 0.0
         self.decoder = nn.LSTM(m, n, layers, batch_first=True, dropout=between)
         self.output = OutputLayer(n, target_words)  # W_V

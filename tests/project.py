@@ -14,6 +14,7 @@ RECIPE = """\
 extends: translation
 data:
   languages: [en, fr]
+  deduplicate: false
   train: {source: train.en.gz, target: train.fr}
   valid: {source: valid.en, target: valid.fr}
   test:

@@ -7,10 +7,13 @@ from s2s.data_specs.corpora.squad import SQUAD_SPLIT1, SQUAD_SPLIT2
 from s2s.data_specs.corpora.synthetic import SYNTHETIC
 from s2s.data_specs.corpora.synthetic_questions import SYNTHETIC_QUESTIONS
 from s2s.data_specs.corpora.synthetic_summaries import SYNTHETIC_SUMMARIES
+from s2s.data_specs.corpora.wmt14 import WMT14, WMT14_SELECTED
 
 CORPORA = {
     corpus.name: corpus
     for corpus in (
+        WMT14,
+        WMT14_SELECTED,
         MULTI30K,
         GIGAWORD,
         SQUAD_SPLIT1,

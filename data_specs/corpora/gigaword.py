@@ -17,11 +17,18 @@ _DUC = (
 
 def _duc(year: int, rows: int) -> Split:
     references = tuple(f"DUC{year}/task1_ref{number}.txt" for number in range(4))
-    return Split(f"DUC{year}/input.txt", references, rows=rows, protocol="duc", licence=_DUC)
+    return Split(
+        f"DUC{year}/input.txt",
+        references,
+        rows=rows,
+        protocol="duc",
+        licence=_DUC,
+        pretokenized=True,
+    )
 
 
 def _pairs(source: str, target: str, rows: int) -> Split:
-    return Split(source, (target,), rows=rows, licence=_PAIRS)
+    return Split(source, (target,), rows=rows, licence=_PAIRS, pretokenized=True)
 
 
 GIGAWORD = Corpus(
@@ -35,5 +42,4 @@ GIGAWORD = Corpus(
         "giga": _pairs("Giga/input.txt", "Giga/task1_ref0.txt", 1951),
         "duc2004": _duc(2004, 500),
     },
-    pretokenized=True,
 )

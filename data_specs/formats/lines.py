@@ -1,41 +1,34 @@
 """Text with one segment per line: UTF-8, plain or compressed. Only LF ends a line."""
 
-import bz2
-import gzip
-import lzma
 import re
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
+from s2s.data_specs.formats import sgml
+from s2s.data_specs.formats.packing import Member, suffixes, unpacked
 from s2s.errors import InputError
 
 MAX_LINE_BYTES = 1_000_000
-PACKINGS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path | Member) -> Iterator[str]:
+    """Of a file in WMT's SGML, the segments."""
+    return (segment.text for segment in _segments(path)) if _is_sgml(path) else _lines(path)
+
+
+def _lines(path: Path | Member) -> Iterator[str]:
     with unpacked(path) as stream:
         yield from stream_lines(stream, str(path))
 
 
-@contextmanager
-def unpacked(path: Path) -> Iterator[IO[bytes]]:
-    """The file's bytes, unpacked as its name says. A fault in reading them is an input error."""
-    try:
-        with PACKINGS.get(path.suffix.lower(), open)(path, "rb") as stream:
-            yield stream
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file. Check the path.") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(
-            f"{path}: cannot be read ({cause}). "
-            "Give a whole text file, plain or packed as its name says (.gz, .bz2 or .xz)."
-        ) from None
+def _is_sgml(path: Path | Member) -> bool:
+    return suffixes(path)[0] in sgml.SUFFIXES
+
+
+def _segments(path: Path | Member) -> Iterator[sgml.Segment]:
+    return sgml.read_segments(_lines(path), str(path))
 
 
 def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
@@ -46,8 +39,8 @@ def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
                 "Put one segment on each line."
             )
         try:
-            # This codec drops a byte order mark, which joined files have on later lines too.
-            line = raw.decode("utf-8-sig").rstrip("\r\n")
+            # Joined files have a byte order mark on later lines too.
+            line = raw.decode().removeprefix("\ufeff").rstrip("\r\n")
         except UnicodeDecodeError as error:
             raise InputError(
                 f"{name}:{number}: byte {error.start + 1} is not UTF-8. Save the file as UTF-8."
@@ -77,8 +70,9 @@ def as_lines(given: Iterable[str], name: str) -> list[str]:
     return lines
 
 
-def read_parallel(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
+def read_parallel(paths: Sequence[Path | Member]) -> Iterator[tuple[str, ...]]:
     """The files' lines side by side. Files of unequal length are refused."""
+    _check_order([path for path in paths if _is_sgml(path)])
     readers = [read_lines(path) for path in paths]
     for common, row in enumerate(zip_longest(*readers)):
         if None in row:
@@ -86,8 +80,22 @@ def read_parallel(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
         yield row
 
 
+def _check_order(paths: Sequence[Path | Member]) -> None:
+    """SGML may list the same documents in another order, and still be equally long."""
+    for other in paths[1:]:
+        for first, second in zip(_segments(paths[0]), _segments(other), strict=False):
+            if first.name != second.name:
+                raise InputError(
+                    f"{other}:{second.line} is {second.name}, but {paths[0]}:{first.line} is "
+                    f"{first.name}. Give the same segments in the same order."
+                )
+
+
 def _unequal(
-    paths: Sequence[Path], readers: Sequence[Iterator[str]], common: int, row: Sequence[str | None]
+    paths: Sequence[Path | Member],
+    readers: Sequence[Iterator[str]],
+    common: int,
+    row: Sequence[str | None],
 ) -> InputError:
     counts, only_blanks = [], True
     for first, reader in zip(row, readers, strict=True):

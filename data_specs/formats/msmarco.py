@@ -10,7 +10,8 @@ from typing import IO, Any, Literal
 import ijson
 from pydantic import BaseModel, ValidationError, field_validator
 
-from s2s.data_specs.formats.lines import read_lines, unpacked
+from s2s.data_specs.formats.lines import read_lines
+from s2s.data_specs.formats.packing import unpacked
 from s2s.data_specs.formats.questions import Question
 from s2s.errors import InputError
 

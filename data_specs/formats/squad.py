@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from s2s.data_specs.formats.lines import unpacked
+from s2s.data_specs.formats.packing import unpacked
 from s2s.data_specs.formats.questions import Question, find_answer
 from s2s.errors import InputError
 

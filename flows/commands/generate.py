@@ -5,17 +5,16 @@ from argparse import Namespace
 from itertools import islice
 
 from s2s.data_specs.formats.lines import read_lines, stream_lines
+from s2s.data_specs.formats.n_best import Entry, written_features
 from s2s.tasks.engine.progress import Reporter
-from s2s.tasks.systems.model import load_model
+from s2s.tasks.systems.model import BATCHES_AT_ONCE, load_model
 from s2s.tasks.systems.system import Output
-
-_BATCHES_AT_ONCE = 50  # enough to sort into batches of like length, in bounded memory
 
 
 def generate(arguments: Namespace) -> None:
     model = load_model(arguments.model, workspace=arguments.workspace)
     n_best = 1 if arguments.n_best is None else arguments.n_best
-    options = n_best, arguments.beam, arguments.batch_size
+    options = n_best, arguments.beam, arguments.batch_size, arguments.n_best is not None
     model._n_best([], *options)  # refuses bad options before any input is read
     if arguments.input:
         name, lines, is_typed = str(arguments.input), read_lines(arguments.input), False
@@ -24,9 +23,7 @@ def generate(arguments: Namespace) -> None:
         lines = stream_lines(sys.stdin.buffer, name)
 
     report, done = Reporter("generate"), 0
-    while sources := list(
-        islice(lines, 1 if is_typed else _BATCHES_AT_ONCE * arguments.batch_size)
-    ):
+    while sources := list(islice(lines, 1 if is_typed else BATCHES_AT_ONCE * arguments.batch_size)):
         placed = ((f"{name}:{number}", line) for number, line in enumerate(sources, done + 1))
         for index, outputs in enumerate(model._n_best(placed, *options), done):
             for output in outputs:
@@ -40,5 +37,5 @@ def generate(arguments: Namespace) -> None:
 
 
 def _moses_line(index: int, output: Output) -> str:
-    features = " ".join(f"{name}= {value:.6f}" for name, value in output.features.items())
-    return f"{index} ||| {output.text} ||| {features} ||| {output.score:.6f}"
+    mark = (output._mark,) if output._mark else ()
+    return str(Entry(index, output.text, written_features(output.features), output.score, mark))

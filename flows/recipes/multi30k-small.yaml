@@ -1,7 +1,7 @@
 description: Multi30k English to French, with two small models. Needs data.root.
 extends: translation
 
-data: {corpus: multi30k}
+data: {corpus: multi30k, deduplicate: false}
 
 train: {epochs: 8, rate: 0.003, schedule: linear, decay_after: 3, patience: null}
 

@@ -2,6 +2,7 @@ description: The base for your own parallel text. Extend it, and give `data`.
 
 data:
   max_length: 80
+  deduplicate: true
   vocab: {size: 30000, min_count: 2}
 
 train:
@@ -15,7 +16,7 @@ train:
 
 decode: {beams: [1, 5], length_penalty: 1, unknown: replace}
 
-score: {protocol: sacrebleu, also: [multi-bleu]}
+score: {protocol: sacrebleu, also: [multi-bleu], by_length: 10}
 
 systems:
   luong:

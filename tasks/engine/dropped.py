@@ -3,6 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
 from s2s.data_specs.schemas import DROPPED
 from s2s.data_specs.tables import ROWS_PER_SHARD, TableWriter
 from s2s.tasks.engine.stage import Job, Result
@@ -23,6 +27,16 @@ class DroppedRows:
         if len(self._waiting) == ROWS_PER_SHARD:
             self._flush()
 
+    def filter(self, shard: pa.Table, faults: Mapping[str, NDArray[np.bool_]]) -> pa.Table:
+        """The rows that no reason marks. Any other is listed under its first."""
+        marks = np.array(list(faults.values()))
+        is_dropped = marks.any(0)
+        first = marks.argmax(0)[is_dropped]
+        listed = shard.select(["file", "line"]).filter(is_dropped)
+        self._table.write(listed.append_column("reason", pa.array(list(faults)).take(first)))
+        self._reasons += Counter(dict(zip(faults, np.bincount(first).tolist(), strict=False)))
+        return shard.filter(~is_dropped)
+
     @property
     def rows(self) -> int:
         return self._reasons.total()
@@ -31,7 +45,7 @@ class DroppedRows:
     def summary(self) -> str:
         return ", ".join(f"{reason}: {count}" for reason, count in self._reasons.most_common())
 
-    def result(self, kept: TableWriter, facts: Mapping[str, int] = {}) -> Result:
+    def result(self, kept: TableWriter, facts: Mapping[str, float] = {}) -> Result:
         """Finish the table, and tell what the stage kept and dropped."""
         self._flush()
         if self.rows:

@@ -1,8 +1,10 @@
 """The one way to define a stage, and the nodes that apply stages to inputs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -49,6 +51,12 @@ class Job:
 
     def paths(self, name: str) -> list[Path]:
         return [part.path for part in self.parts(name)]
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for what does not fit in memory. It is on the workspace's disk."""
+        with TemporaryDirectory(dir=self.folder) as folder:
+            yield Path(folder)
 
 
 class Measurement(BaseModel):

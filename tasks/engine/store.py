@@ -203,5 +203,6 @@ def _used(use: Use, available: Available) -> Input:
 
 @cache
 def library_versions() -> dict[str, str]:
-    names = ("s2s", "torch", "numpy", "pyarrow", "sacremoses", "sacrebleu", "spacy", "nltk")
+    text = ("sacremoses", "sacrebleu", "sentencepiece", "spacy", "nltk")
+    names = ("s2s", "torch", "numpy", "pyarrow", *text)
     return {"python": platform.python_version()} | {name: version(name) for name in names}

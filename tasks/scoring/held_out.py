@@ -27,7 +27,8 @@ class References:
         self._rows = read_references(folders)
         self._preparation = "|text:pretokenized" if pretokenized else ""
         if self._protocol.reads_tokens and (text.lowercase or not pretokenized):
-            split = Reader(text.unmasked(), pretokenized).target
+            text = text.for_scoring()
+            split = Reader(text, pretokenized).target
             self._rows = [[" ".join(split(one)) for one in row] for row in self._rows]
             how = "pretokenized" if pretokenized else f"{text.tokenizer}-{text.languages[1]}"
             self._preparation = f"|text:{how}{'-lower' if text.lowercase else ''}"
@@ -37,6 +38,14 @@ class References:
         if self._protocol.reads_tokens:
             for number, lines in enumerate(zip(*self._rows, strict=False), 1):
                 write_lines(folder / f"references{number}.tokenized.txt", lines)
+
+    def main_score(
+        self, texts: Sequence[str], tokenized: Sequence[str], rows: Sequence[int]
+    ) -> float:
+        """The protocol's first metric, on some of the rows."""
+        outputs = tokenized if self._protocol.reads_tokens else texts
+        scores = self._protocol.measure([outputs[x] for x in rows], [self._rows[x] for x in rows])
+        return scores[self._protocol.metrics[0]].value
 
     def score(
         self, texts: Sequence[str], tokenized: Sequence[str], extras: Sequence[str] = ()

@@ -1,34 +1,55 @@
 """Join the training files, and drop the pairs that cannot be trained on."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from s2s.data_specs.tables import TableWriter, count_rows, read_schema, read_shards
+from s2s.data_specs.schemas import FILE
+from s2s.data_specs.tables import TableWriter, count_rows, read_schema, read_shard, shard_paths
 from s2s.errors import InputError
 from s2s.tasks.engine.dropped import DroppedRows
+from s2s.tasks.engine.parallel import across_threads
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
+from s2s.tasks.text.duplicates import mark_duplicates
 from s2s.tasks.text.vocabulary import SIDES
 
 
 class CleanSettings(Settings):
     max_length: int
+    max_ratio: float | None = None
+    deduplicate: bool = False
 
 
 def _build(job: Job, settings: CleanSettings) -> Result:
-    schema = read_schema(job.paths("tokens")[0])
-    kept, dropped = TableWriter(job.folder, schema), DroppedRows(job)
-    total = sum(map(count_rows, job.paths("tokens")))
-    for part in job.parts("tokens"):
-        for shard in read_shards(part.path):
-            job.report.advance(kept.rows + dropped.rows, total)
-            faults = _faults(shard, settings.max_length)
-            is_dropped = np.any(list(faults.values()), axis=0)
-            kept.write(shard.filter(~is_dropped))
-            why = np.select(list(faults.values()), list(faults), "")[is_dropped].tolist()
-            for line, reason in zip(shard["line"].filter(is_dropped).to_pylist(), why, strict=True):
-                dropped.add(part.origin, line, reason)
+    origins = {path: x.origin for x in job.parts("tokens") for path in shard_paths(x.path)}
+    total, schema = sum(map(count_rows, job.paths("tokens"))), read_schema(job.paths("tokens")[0])
+    has_files = FILE.name in schema.names  # if it has been through this stage before
+    kept = TableWriter(job.folder, schema if has_files else schema.append(FILE))
+    dropped = DroppedRows(job)
 
+    def read(path: Path) -> pa.Table:
+        shard = read_shard(path)
+        return (
+            shard if has_files else shard.append_column(FILE, pa.repeat(origins[path], len(shard)))
+        )
+
+    def cleaned(is_duplicate: NDArray[np.bool_] | None) -> Iterator[pa.Table]:
+        done = 0
+        for shard in across_threads(read, origins):
+            job.report.advance(done, total)
+            faults = _faults(shard, settings)
+            if is_duplicate is not None:
+                faults["duplicate"] = is_duplicate[done : done + len(shard)]
+            done += len(shard)
+            yield dropped.filter(shard, faults)
+
+    with job.scratch() as scratch:
+        marks = mark_duplicates([*origins], total, scratch) if settings.deduplicate else None
+        kept.write_all(cleaned(marks), across_threads)
     if not kept.rows:
         files = "; ".join(part.origin for part in job.parts("tokens"))
         raise InputError(
@@ -38,12 +59,16 @@ def _build(job: Job, settings: CleanSettings) -> Result:
     return dropped.result(kept)
 
 
-def _faults(shard: pa.Table, max_length: int) -> dict[str, np.ndarray]:
-    """Which rows each reason applies to. A row is counted under the first."""
+def _faults(shard: pa.Table, settings: CleanSettings) -> dict[str, NDArray[np.bool_]]:
     lengths = {side: pc.list_value_length(shard[side]).to_numpy() for side in SIDES}
-    return {f"empty {side}": lengths[side] == 0 for side in SIDES} | {
-        f"{side} over {max_length} tokens": lengths[side] > max_length for side in SIDES
+    faults = {f"empty {side}": lengths[side] == 0 for side in SIDES} | {
+        f"{side} over {settings.max_length} tokens": lengths[side] > settings.max_length
+        for side in SIDES
     }
+    if ratio := settings.max_ratio:
+        shorter, longer = np.sort([*lengths.values()], axis=0)
+        faults[f"length ratio over {ratio:g}"] = longer > ratio * shorter
+    return faults
 
 
-CLEAN = Stage("clean", 1, _build)
+CLEAN = Stage("clean", 2, _build)

@@ -5,23 +5,31 @@ from math import nan
 from statistics import fmean
 
 from s2s.data_specs.formats.lines import write_lines
-from s2s.data_specs.schemas import OUTPUTS
+from s2s.data_specs.schemas import ATTENTION, OUTPUTS
 from s2s.data_specs.tables import TableWriter
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.systems.system import Decoding, Request, load_system
 from s2s.tasks.text.reader import read_sources
+
+ATTENTION_TABLE = "_attention"
 
 
 class DecodeSettings(Settings):
     beam: int
     decoding: Decoding
     pretokenized: bool = False
+    keep_attention: int = 0
 
 
 def _build(job: Job, settings: DecodeSettings) -> Result:
     system = load_system(job.path("system"))
     sources = read_sources(job.paths("sources"))
-    request = Request(settings.beam, settings.decoding, settings.pretokenized)
+    request = Request(
+        settings.beam,
+        settings.decoding,
+        settings.pretokenized,
+        keep_attention=settings.keep_attention,
+    )
     started = time.perf_counter()
     lists = system.decode(sources, request, lambda done: job.report.advance(done, len(sources)))
     seconds = time.perf_counter() - started
@@ -29,10 +37,14 @@ def _build(job: Job, settings: DecodeSettings) -> Result:
     best = [outputs[0] for outputs in lists]
     table = TableWriter(job.folder, OUTPUTS)
     table.write_rows((x.text, x.tokenized, x.features.get("log_prob", nan), x.score) for x in best)
+    table.write_if_empty()
+    TableWriter(job.folder / ATTENTION_TABLE, ATTENTION).write_rows(
+        (row, *x._attention) for row, x in enumerate(best) if x._attention
+    )
     write_lines(job.folder / "outputs.txt", (x.text for x in best))
     write_lines(job.folder / "tokenized.txt", (x.tokenized for x in best))
     facts = {"sentences_per_second": len(best) / seconds}
-    if "log_prob" in best[0].features:
+    if best and "log_prob" in best[0].features:
         facts["mean_log_prob"] = fmean(x.features["log_prob"] for x in best)
     return Result(outputs=table.digests, rows=table.rows, dropped=0, facts={**facts})
 

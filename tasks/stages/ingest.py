@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from pydantic import Field
+
 from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.formats.lines import check_text, read_parallel
+from s2s.data_specs.formats.packing import Member
 from s2s.data_specs.formats.questions import Question
 from s2s.data_specs.formats.squad import read_squad
 from s2s.data_specs.schemas import PAIRS, QUESTIONS
@@ -19,6 +22,8 @@ from s2s.tasks.systems.system import check_length
 class IngestSettings(Settings):
     limit: int | None = None
     held_out: bool = False  # every row will be decoded, so none may be too long for that
+    # For each input that is an archive, the file to read in it.
+    members: dict[str, str] = Field(default_factory=dict)
     # For a file of questions: the corpus whose layout and split apply. Unset: all of a SQuAD file.
     corpus: str | None = None
     split: str | None = None
@@ -29,7 +34,10 @@ def _build(job: Job, settings: IngestSettings) -> Result:
 
 
 def _parallel_text(job: Job, settings: IngestSettings) -> Result:
-    paths = [job.path("source"), *job.paths("target")]
+    paths = [
+        Member(part.path, settings.members[name]) if name in settings.members else part.path
+        for name, part in job.inputs.items()
+    ]
     lines = 0
 
     def rows() -> Iterator[tuple[int, str, str, list[str]]]:

@@ -9,7 +9,16 @@ from pydantic import SerializeAsAny
 from s2s.errors import InputError
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.stage import Input, Job, Result, Settings, Stage
-from s2s.tasks.systems.system import BASE, CARD, DEFAULTS, Card, Decoding, Defaults, SystemSettings
+from s2s.tasks.systems.system import (
+    BASE,
+    CARD,
+    DEFAULTS,
+    MEMBERS,
+    Card,
+    Decoding,
+    Defaults,
+    SystemSettings,
+)
 from s2s.tasks.text.vocabulary import VECTORS
 
 SYSTEM = "system"
@@ -25,7 +34,9 @@ class PackageSettings(Settings):
 
 def _build(job: Job, settings: PackageSettings) -> Result:
     for name, part in job.inputs.items():
-        _gather(part, job.folder / BASE if name == BASE else job.folder)
+        _gather(
+            part, job.folder / name if name.partition("/")[0] in (BASE, MEMBERS) else job.folder
+        )
     # The card spells out every setting, so that no later default can change the model.
     system = settings.system.fitted(job)
     Card(kind=settings.kind, settings=system.model_dump(mode="json")).save(job.folder / CARD)

@@ -1,12 +1,13 @@
 """Score one decode against its held-out set's references."""
 
 import json
+from collections import defaultdict
 
 from s2s.data_specs.tables import read_column
 from s2s.tasks.engine.stage import Job, Measurement, Result, Settings, Stage
 from s2s.tasks.scoring.held_out import References
 from s2s.tasks.scoring.protocols import PROTOCOLS
-from s2s.tasks.text.reader import TextSettings
+from s2s.tasks.text.reader import Reader, Source, TextSettings
 
 OUTPUT_COLUMNS = ("text", "tokenized")
 
@@ -16,32 +17,56 @@ class ScoreSettings(Settings):
     protocol: str
     also: tuple[str, ...] = ()  # each adds its main metric, under the protocol's name
     extras: tuple[str, ...] = ()  # the protocol's optional metrics that are installed
+    by_length: int | None = None  # the width of a band of source lengths
     text: TextSettings
     pretokenized: bool = False
 
 
 def _build(job: Job, settings: ScoreSettings) -> Result:
     texts, tokenized = (read_column([job.path("outputs")], name) for name in OUTPUT_COLUMNS)
-    measured = []
-    for protocol in dict.fromkeys([settings.protocol, *settings.also]):
-        references = References(
-            job.paths("references"), protocol, settings.text, settings.pretokenized
-        )
-        references.save_if_tokenized(job.folder)
-        scores = references.score(
-            texts, tokenized, settings.extras if protocol == settings.protocol else ()
-        )
-        if protocol != settings.protocol:
-            scores = {protocol: scores[PROTOCOLS[protocol].metrics[0]]}
-        elif of_sources := PROTOCOLS[protocol].of_sources:
-            scores |= of_sources(texts, read_column(job.paths("sources"), "source"))
-        for metric, score in scores.items():
-            measured.append(
-                Measurement(metric=metric, value=score.value, signature=score.signature)
-            )
-    listing = json.dumps({"of": settings.of, "scores": [dict(x) for x in measured]}, indent=1)
-    (job.folder / "scores.json").write_text(listing + "\n", "utf-8")
+    if not texts:
+        job.report.say("no row is left to score")
+        return Result(rows=0, dropped=0)
+
+    def references_for(protocol: str) -> References:
+        found = References(job.paths("references"), protocol, settings.text, settings.pretokenized)
+        found.save_if_tokenized(job.folder)
+        return found
+
+    references, protocol = references_for(settings.protocol), PROTOCOLS[settings.protocol]
+    scores = references.score(texts, tokenized, settings.extras)
+    if protocol.of_sources:
+        scores |= protocol.of_sources(texts, read_column(job.paths("sources"), "source"))
+    for other in (name for name in settings.also if name != settings.protocol):
+        scores[other] = references_for(other).score(texts, tokenized)[PROTOCOLS[other].metrics[0]]
+    measured = [
+        Measurement(metric=k, value=x.value, signature=x.signature) for k, x in scores.items()
+    ]
+    listing: dict[str, object] = {"of": settings.of, "scores": [dict(x) for x in measured]}
+
+    if width := settings.by_length:
+        metric = protocol.metrics[0]
+        bands = [
+            {
+                "tokens": f"{band * width + 1}-{band * width + width}",
+                "rows": len(rows),
+                metric: references.main_score(texts, tokenized, rows),
+            }
+            for band, rows in _bands(job, settings, width)
+        ]
+        listing["by_length"] = bands
+        told = (f"{x['tokens']} {x[metric]:.1f} ({x['rows']:,})" for x in bands)
+        job.report.say(f"{metric} by source tokens (rows): {', '.join(told)}")
+    (job.folder / "scores.json").write_text(json.dumps(listing, indent=1) + "\n", "utf-8")
     return Result(rows=len(texts), dropped=0, scores=measured)
+
+
+def _bands(job: Job, settings: ScoreSettings, width: int) -> list[tuple[int, list[int]]]:
+    """The rows of each band that has any. An empty source is in the first."""
+    reader, bands = Reader(settings.text.for_scoring(), settings.pretokenized), defaultdict(list)
+    for row, text in enumerate(read_column(job.paths("sources"), "source")):
+        bands[max(len(reader.source(Source(text)).words) - 1, 0) // width].append(row)
+    return sorted(bands.items())
 
 
 SCORE = Stage("score", 1, _build, shown_in="outputs")

@@ -13,6 +13,7 @@ from s2s.tasks.scoring.held_out import References
 from s2s.tasks.scoring.perplexity import as_measurement
 from s2s.tasks.systems.neural_settings import WEIGHTS, fitted
 from s2s.tasks.systems.system import Decoding, Request
+from s2s.tasks.text.pieces import given_pieces
 from s2s.tasks.text.reader import TextSettings, read_sources
 from s2s.tasks.text.vocabulary import SIDES, VECTORS, Vocabulary
 
@@ -93,7 +94,8 @@ def _metric(
     request = Request(1, Decoding(), metric.pretokenized)
 
     def measure(model: "Model[Any]") -> float:
-        lists = NeuralSystem(model, source, target, metric.text).decode(sources, request)
+        system = NeuralSystem(model, source, target, metric.text, given_pieces(job))
+        lists = system.decode(sources, request)
         scores = references.score([x[0].text for x in lists], [x[0].tokenized for x in lists])
         return scores[settings.train.select_by].value
 

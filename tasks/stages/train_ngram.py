@@ -18,7 +18,7 @@ def _build(job: Job, settings: TrainNgramSettings) -> Result:
     from s2s.s2s_models.batches import Corpus
     from s2s.s2s_models.checkpoint import save_weights
     from s2s.s2s_models.kneser_ney import KneserNey, estimate
-    from s2s.s2s_models.trainer import perplexity
+    from s2s.s2s_models.likelihood import perplexity
 
     train, valid = (Corpus.open(job.path(split)) for split in ("train", "valid"))
     assert train.target is not None and valid.target is not None

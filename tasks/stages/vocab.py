@@ -7,16 +7,18 @@ from operator import or_
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from s2s.data_specs.formats.glove import read_vectors
-from s2s.data_specs.tables import count_rows, read_rows, read_shards
+from s2s.data_specs.schemas import WORDS
+from s2s.data_specs.tables import read_rows, table_of
 from s2s.errors import InputError
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
+from s2s.tasks.text.counts import WordCounts, most_frequent
 from s2s.tasks.text.tokenizers import UNKNOWN_WORD
-from s2s.tasks.text.vocabulary import SIDES, VECTORS, Vocabulary, most_frequent
+from s2s.tasks.text.vocabulary import SIDES, VECTORS, Vocabulary
 
 _LEAST_COVERAGE = 0.05
 
@@ -34,29 +36,37 @@ class VocabSettings(Settings):
 
 
 def _build(job: Job, settings: VocabSettings) -> Result:
-    counts, result = _count(job), Result()
-    size, target_size = settings.size, settings.target_size or settings.size
+    with job.scratch() as scratch:
+        return _choose(
+            job, settings, {x: WordCounts(job.path("tokens"), x, scratch) for x in SIDES}
+        )
+
+
+def _choose(job: Job, settings: VocabSettings, counts: dict[str, WordCounts]) -> Result:
+    result, size, target_size = Result(), settings.size, settings.target_size or settings.size
     if "vectors" in job.inputs:
         vectors = _first_vectors(job.path("vectors"), settings)
         source = list(vectors)
+        used = counts["target"].of(source)
         # The sort is stable, so words that no target has stay in the vectors' order.
-        by_use = sorted(source, key=lambda word: -counts["target"][word])
+        by_use = sorted(source, key=lambda word: -used[word])
         target = by_use[:target_size] if settings.target_size else source
     else:
         vectors = {}
-        seen = _count_by_context(job) if settings.by_context else counts["source"]
-        source = most_frequent(seen, size, settings.min_count)
-        target = most_frequent(counts["target"], target_size, settings.min_count)
+        if settings.by_context:
+            source = most_frequent([_count_by_context(job)], size, settings.min_count)
+        else:
+            source = counts["source"].most_frequent(size, settings.min_count)
+        target = counts["target"].most_frequent(target_size, settings.min_count)
     if settings.shared:
         source = list(dict.fromkeys(target + source))[: max(size, len(target))]
 
     for side, words in zip(SIDES, (source, target), strict=True):
-        Vocabulary.of(words, counts[side]).save(job.folder, side)
+        seen = counts[side].of(words)
+        Vocabulary.of(words, seen).save(job.folder, side)
         result.outputs[side] = digest_of(words)
         result.facts[f"{side}_words"] = len(words)
-        result.facts[f"{side}_coverage"] = (
-            sum(counts[side][x] for x in words) / counts[side].total()
-        )
+        result.facts[f"{side}_coverage"] = seen.total() / counts[side].total
     if vectors:
         if (share := float(result.facts["source_coverage"])) < _LEAST_COVERAGE:
             raise InputError(
@@ -71,25 +81,13 @@ def _build(job: Job, settings: VocabSettings) -> Result:
     return result
 
 
-def _count(job: Job) -> dict[str, Counter[str]]:
-    counts: dict[str, Counter[str]] = {side: Counter() for side in SIDES}
-    done, total = 0, count_rows(job.path("tokens"))
-    for shard in read_shards(job.path("tokens"), SIDES):
-        job.report.advance(done, total)
-        done += shard.num_rows
-        for side in SIDES:
-            words, seen = pc.value_counts(pc.list_flatten(shard[side])).flatten()
-            counts[side].update(dict(zip(words.to_pylist(), seen.to_pylist(), strict=True)))
-    return counts
-
-
-def _count_by_context(job: Job) -> Counter[str]:
+def _count_by_context(job: Job) -> pa.Table:
     """A word counts, for each context, as often as it stands in any one of its passages."""
     counts: Counter[str] = Counter()
     rows = read_rows(job.path("tokens"), ["context", "source"])
     for _, passages in groupby(rows, key=lambda row: row[0]):
         counts.update(reduce(or_, (Counter(words) for _, words in passages)))
-    return counts
+    return table_of(counts.items(), WORDS)
 
 
 def _first_vectors(path: Path, settings: VocabSettings) -> dict[str, NDArray[np.float32]]:

@@ -31,7 +31,7 @@ class GivenOutputs:
             raise InputError(
                 "This system is a file of outputs, so it cannot read new sources. Give another."
             )
-        reader = Reader(self._text.unmasked(), request.pretokenized)
+        reader = Reader(self._text.for_scoring(), request.pretokenized)
         return [[Output(text, " ".join(reader.target(text)), {}, 0.0)] for text in texts]
 
 

@@ -4,11 +4,14 @@ import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
+from s2s.data_specs.formats.lines import as_lines, check_text
 from s2s.errors import InputError
 from s2s.s2s_models.settings import MAX_BEAM
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.workspace import Workspace
+from s2s.tasks.systems.marks import Target
 from s2s.tasks.systems.sources import Given, as_source
 from s2s.tasks.systems.system import (
     BATCH_SIZE,
@@ -16,11 +19,23 @@ from s2s.tasks.systems.system import (
     Defaults,
     Output,
     Request,
+    check_length,
     load_system,
 )
+from s2s.tasks.text.tokenizers import unescape
 
 DEFAULT_BEAM = 5
+BATCHES_AT_ONCE = 50  # enough to sort into batches of like length, in bounded memory
 _MLFLOW_SCHEMES = ("runs:/", "mlflow-artifacts:/")
+
+
+class Pair(NamedTuple):
+    """Each side, with what a message should call it."""
+
+    source: Given
+    source_place: str
+    target: Target
+    target_place: str
 
 
 class LoadedModel:
@@ -54,13 +69,49 @@ class LoadedModel:
         batch_size: int = BATCH_SIZE,
     ) -> list[list[Output]]:
         """Up to `n` outputs for each source, best first. The beam is at least `n` unless given."""
-        if isinstance(sources, str | Mapping):  # it would be read letter by letter, or key by key
-            raise InputError("Give the sources as a list.")
-        placed = ((f"source {number}", source) for number, source in enumerate(sources, 1))
-        return self._n_best(placed, n, beam, batch_size)
+        return self._n_best(_placed(sources), n, beam, batch_size)
+
+    def rescore(
+        self, sources: Iterable[Given], targets: Iterable[str], *, batch_size: int = BATCH_SIZE
+    ) -> list[Output]:
+        """Each raw target, with the features and the score that a search would give it."""
+        placed, texts = _placed(sources), as_lines(targets, "the targets")
+        if len(placed) != len(texts):
+            raise InputError(
+                f"There are {len(placed)} sources but {len(texts)} targets. Give one for each."
+            )
+        pairs = [
+            Pair(source, place, Target(texts[index]), f"target {index + 1}")
+            for index, (place, source) in enumerate(placed)
+        ]
+        return self._rescore(pairs, False, batch_size)
+
+    def _rescore(self, pairs: list[Pair], tokenized: bool, batch_size: int) -> list[Output]:
+        from s2s.tasks.systems.neural import NeuralSystem  # `plan` must not wait for torch
+
+        system, defaults = self._system, self._defaults
+        if not isinstance(system, NeuralSystem):
+            raise InputError("This system gives no probabilities. Rescore with a trained model.")
+        _check_batch_size(batch_size)
+        for pair in pairs:
+            check_length(pair.target.text, pair.target_place)
+            check_text(pair.target.text, pair.target_place)
+        sources = [as_source(x.source, system.reads_answers, x.source_place) for x in pairs]
+        targets = [pair.target for pair in pairs]
+        # A model that was given tokens has learned them with whatever escapes they had.
+        if tokenized and not defaults.pretokenized and not system.reads_answers:
+            sources = [x._replace(text=unescape(x.text)) for x in sources]
+            targets = [x._replace(text=unescape(x.text)) for x in targets]
+        request = Request(1, defaults.decoding, tokenized or defaults.pretokenized, 1, batch_size)
+        return system.rescore(sources, targets, request)
 
     def _n_best(
-        self, placed: Iterable[tuple[str, Given]], n: int, beam: int | None, batch_size: int
+        self,
+        placed: Iterable[tuple[str, Given]],
+        n: int,
+        beam: int | None,
+        batch_size: int,
+        mark_ids: bool = False,
     ) -> list[list[Output]]:
         """Each source comes after what a message should call it."""
         beam = max(DEFAULT_BEAM, n) if beam is None else beam
@@ -68,12 +119,24 @@ class LoadedModel:
             raise InputError(f"The beam is {beam}. Give a width from 1 to {MAX_BEAM}.")
         if not 1 <= n <= beam:
             raise InputError(f"The n-best size is {n}. Give a size from 1 to the beam, {beam}.")
-        if batch_size < 1:
-            raise InputError(f"The batch size is {batch_size}. Give 1 or more.")
+        _check_batch_size(batch_size)
         sources = [as_source(given, self._system.reads_answers, place) for place, given in placed]
         defaults = self._defaults
-        request = Request(beam, defaults.decoding, defaults.pretokenized, n, batch_size)
+        request = Request(
+            beam, defaults.decoding, defaults.pretokenized, n, batch_size, mark_ids=mark_ids
+        )
         return self._system.decode(sources, request)
+
+
+def _placed(sources: Iterable[Given]) -> list[tuple[str, Given]]:
+    if isinstance(sources, str | Mapping):  # it would be read letter by letter, or key by key
+        raise InputError("Give the sources as a list.")
+    return [(f"source {number}", source) for number, source in enumerate(sources, 1)]
+
+
+def _check_batch_size(batch_size: int) -> None:
+    if batch_size < 1:
+        raise InputError(f"The batch size is {batch_size}. Give 1 or more.")
 
 
 def load_model(

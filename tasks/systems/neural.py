@@ -1,36 +1,53 @@
 """A neural model with its vocabularies and tokenizers: raw text in, raw text out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from torch.nn.functional import pad
 
 from s2s.s2s_models.batches import Corpus, evaluation_order
 from s2s.s2s_models.checkpoint import load_weights, set_weights
 from s2s.s2s_models.constraints import Forbid, Hook, NoRepeats, SourceWordsOnly
 from s2s.s2s_models.extractive import FEATURES, ExtractiveFeatures, count_features
 from s2s.s2s_models.interface import Model, best_device, build_model
+from s2s.s2s_models.likelihood import log_probs
 from s2s.s2s_models.search import Hypothesis, search
 from s2s.s2s_models.settings import UNKNOWN
+from s2s.tasks.systems.marks import Target, mark_of, marked_ids
 from s2s.tasks.systems.neural_settings import WEIGHTS, NeuralSettings
-from s2s.tasks.systems.system import Decoding, Output, Request
-from s2s.tasks.text.reader import Reader, Source, TextSettings
+from s2s.tasks.systems.system import Attention, Decoding, Output, Request, load_system
+from s2s.tasks.text.pieces import packaged_pieces
+from s2s.tasks.text.reader import Reader, Source, TextSettings, Tokens
 from s2s.tasks.text.vocabulary import SIDES, Vocabulary
 
 _COMMON_WORDS = 100  # of a vocabulary, which opens with the commonest
 _MOST_HYPOTHESES = 2048  # in one batch; each holds a score for every word
 
 
+@dataclass(frozen=True)
 class NeuralSystem:
-    def __init__(
-        self, model: Model[Any], source: Vocabulary, target: Vocabulary, text: TextSettings
-    ) -> None:
-        self._model, self._source, self._target, self._text = model, source, target, text
-        self._common = frozenset(target.words[:_COMMON_WORDS])
-        self.feature_weights: dict[str, float] = {}  # of ABS+'s features, if it has them
+    model: Model[Any]
+    source: Vocabulary
+    target: Vocabulary
+    text: TextSettings
+    pieces: bytes = b""
+    feature_weights: Mapping[str, float] = field(default_factory=dict)  # those of ABS+
+
+    @classmethod
+    def packaged(
+        cls, folder: Path, text: TextSettings, build: Callable[[int, int], Model[Any]]
+    ) -> Self:
+        """`build` is given the sizes of the package's vocabularies."""
+        source, target = (Vocabulary.load(folder, side) for side in SIDES)
+        pieces = packaged_pieces(folder, text.tokenizer)
+        return cls(build(len(source), len(target)), source, target, text, pieces)
 
     @property
     def reads_answers(self) -> bool:
-        return self._text.passage is not None
+        return self.text.passage is not None
 
     def decode(
         self,
@@ -38,45 +55,64 @@ class NeuralSystem:
         request: Request,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
-        reader = Reader(self._text, request.pretokenized)
+        reader = Reader(self.text, request.pretokenized, self.pieces)
         tokens = [reader.source(source) for source in sources]
-        # An empty source gets an empty output; the model would only invent something.
-        results = [[Output("", "", {"log_prob": 0.0}, 0.0)] for _ in sources]
+        results = [[_nothing()] for _ in sources]
         filled = [index for index, source in enumerate(tokens) if source.words]
-        extended = [self._target.extend(tokens[index].words) for index in filled]
-        corpus = Corpus.of(
-            source=[self._source.encode(tokens[index].words) for index in filled],
-            copy_ids=[ids for ids, _ in extended],
-            tags=[tokens[index].tags or [0] * len(tokens[index].words) for index in filled],
-        )
-        unknown, done = request.decoding.unknown, len(sources) - len(filled)
-        self._model.eval()
+        corpus, done = self._corpus([tokens[index] for index in filled]), len(sources) - len(filled)
+        self.model.eval()
         advance(done)
         batch_size = max(1, min(request.batch_size, _MOST_HYPOTHESES // request.beam))
         for rows in evaluation_order(corpus, batch_size):
+            is_pictured = filled[rows.min()] < request.keep_attention
             found = search(
-                self._model,
-                corpus.batch(rows).to(self._model.device),
+                self.model,
+                corpus.batch(rows).to(self.model.device),
                 request.beam,
                 request.decoding,
                 request.n_best,
                 hooks=self._hooks(request.decoding),
-                keep_attention=unknown == "replace",
+                keep_attention=is_pictured or request.decoding.unknown == "replace",
             )
             for row, hypotheses in zip(rows, found, strict=True):
-                index, (copy_ids, own_words) = filled[row], extended[row]
-                results[index] = []
-                for one in hypotheses:
-                    words = self._spell(one, tokens[index].words, own_words)
-                    words = reader.unmask(words, tokens[index])
-                    text = reader.write(words, tokens[index], self._common)
-                    features = {"log_prob": one.log_prob}
-                    if self.feature_weights:
-                        features |= zip(FEATURES, count_features(copy_ids, one.tokens), strict=True)
-                    results[index].append(Output(text, " ".join(words), features, one.score))
+                index = filled[row]
+                results[index] = [
+                    self._output(x, tokens[index], reader, request, index < request.keep_attention)
+                    for x in hypotheses
+                ]
             done += len(rows)
             advance(done)
         return results
+
+    def rescore(
+        self, sources: Sequence[Source], targets: Sequence[Target], request: Request
+    ) -> list[Output]:
+        """Each target with the features and the score that the search would give it."""
+        reader = Reader(self.text, request.pretokenized, self.pieces)
+        tokens = [*map(lru_cache(1)(reader.source), sources)]  # a list repeats its source
+        extended = [self.target.extend(source.words) for source in tokens]
+        words = [reader.target(target.text) for target in targets]
+        ids = [
+            marked_ids(target, self.target, own) or self.target.encode(written, own)
+            for target, written, (_, own) in zip(targets, words, extended, strict=True)
+        ]
+        found = log_probs(self.model, self._corpus(tokens, target=ids), request.batch_size)
+        outputs = []
+        for row, (target, log_prob) in enumerate(zip(targets, found.tolist(), strict=True)):
+            features = self._features(log_prob, extended[row][0], ids[row])
+            total = log_prob + sum(features[x] * w for x, w in self.feature_weights.items())
+            score = total / (len(ids[row]) + 1) ** request.decoding.length_penalty
+            output = Output(target.text, reader.tokenized(words[row], target.text), features, score)
+            outputs.append(output if tokens[row].words or words[row] else _nothing())
+        return outputs
+
+    def _corpus(self, sources: Sequence[Tokens], **more: Sequence[Sequence[int]]) -> Corpus:
+        return Corpus.of(
+            source=[self.source.encode(x.words) for x in sources],
+            copy_ids=[self.target.extend(x.words)[0] for x in sources],
+            tags=[x.tags or [0] * len(x.words) for x in sources],
+            **more,
+        )
 
     def _hooks(self, decoding: Decoding) -> list[Hook]:
         hooks: list[Hook] = []
@@ -90,19 +126,55 @@ class NeuralSystem:
             hooks.append(NoRepeats())
         return hooks
 
-    def _spell(self, hypothesis: Hypothesis, source: list[str], own_words: list[str]) -> list[str]:
-        words = []
-        for position, token in enumerate(hypothesis.tokens):
-            if token == UNKNOWN and hypothesis.attention is not None:
-                words.append(source[int(hypothesis.attention[position, : len(source)].argmax())])
-            else:
-                words.append(self._target.spell(token, own_words))
-        return words
+    def _output(
+        self, found: Hypothesis, source: Tokens, reader: Reader, request: Request, is_pictured: bool
+    ) -> Output:
+        copy_ids, own_words = self.target.extend(source.words)
+        words = [self.target.spell(token, own_words) for token in found.tokens]
+        if request.decoding.unknown == "replace" and found.attention is not None:
+            heaviest = found.attention[:, : len(source.words)].argmax(1).tolist()
+            for position, token in enumerate(found.tokens):
+                if token == UNKNOWN:
+                    words[position] = source.words[heaviest[position]]
+        words = reader.unmask(words, source)
+        text, attention, mark = reader.write(words, source, self._common), None, ""
+        if is_pictured and found.attention is not None:
+            lacking = len(source.words) + 1 - found.attention.shape[1]  # if END is not attended to
+            attention = Attention(source.words, words, pad(found.attention, (0, lacking)).tolist())
+        if request.mark_ids and self.target.encode(reader.target(text), own_words) != found.tokens:
+            mark = mark_of(text, found.tokens, self.target, own_words)
+        features = self._features(found.log_prob, copy_ids, found.tokens)
+        return Output(text, reader.tokenized(words, text), features, found.score, attention, mark)
+
+    def _features(self, log_prob: float, copy_ids: list[int], ids: list[int]) -> dict[str, float]:
+        features = {"log_prob": log_prob}
+        if self.feature_weights:
+            features |= zip(FEATURES, count_features(copy_ids, ids), strict=True)
+        return features
+
+    @cached_property
+    def _common(self) -> frozenset[str]:
+        return frozenset(self.target.words[:_COMMON_WORDS])
+
+
+def _nothing() -> Output:
+    """An empty source gets an empty output; the model would only invent something."""
+    return Output("", "", {"log_prob": 0.0}, 0.0)
 
 
 def load(folder: Path, stored: dict[str, Any]) -> NeuralSystem:
     settings = NeuralSettings.model_validate(stored)
-    source, target = (Vocabulary.load(folder, side) for side in SIDES)
-    model = build_model(settings.model, len(source), len(target))
-    set_weights(model, load_weights(folder / WEIGHTS))
-    return NeuralSystem(model.to(best_device()), source, target, settings.text)
+
+    def build(source_words: int, target_words: int) -> Model[Any]:
+        model = build_model(settings.model, source_words, target_words)
+        set_weights(model, load_weights(folder / WEIGHTS))
+        return model.to(best_device())
+
+    return NeuralSystem.packaged(folder, settings.text, build)
+
+
+def load_network(folder: Path) -> NeuralSystem:
+    """The part of a package that another system builds on."""
+    system = load_system(folder)
+    assert isinstance(system, NeuralSystem)
+    return system

@@ -22,7 +22,7 @@ class Prefix:
         request: Request,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
-        reader = Reader(self._settings.text.unmasked(), request.pretokenized)
+        reader = Reader(self._settings.text.for_scoring(), request.pretokenized)
         # A context may hold line ends, and an output is one line.
         cuts = (" ".join(x.text[: self._settings.characters].splitlines()) for x in sources)
         return [[Output(cut, " ".join(reader.target(cut)), {}, 0.0)] for cut in cuts]

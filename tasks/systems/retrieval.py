@@ -10,6 +10,7 @@ from safetensors.numpy import load_file
 
 from s2s.data_specs.tables import read_shards
 from s2s.tasks.systems.system import Output, Request, SystemSettings
+from s2s.tasks.text.pieces import packaged_pieces
 from s2s.tasks.text.reader import Reader, Source, TextSettings
 from s2s.tasks.text.vocabulary import Vocabulary
 
@@ -22,6 +23,7 @@ class Retrieval:
         self._text, self.reads_answers = text, text.passage is not None
         self._words, self._index = Vocabulary.load(folder, "source"), load_file(folder / INDEX)
         self._targets = pa.concat_tables(read_shards(folder / TARGETS))["target"]
+        self._pieces = packaged_pieces(folder, text.tokenizer)
 
     def decode(
         self,
@@ -29,7 +31,7 @@ class Retrieval:
         request: Request,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
-        reader, results = Reader(self._text, request.pretokenized), []
+        reader, results = Reader(self._text, request.pretokenized, self._pieces), []
         for done, source in enumerate(sources):
             advance(done)
             tokens = reader.source(source)
@@ -37,7 +39,7 @@ class Retrieval:
             for row, match in self._best(tokens.words, request.n_best):
                 words = reader.unmask(self._targets[row].as_py(), tokens)
                 text = reader.write(words, tokens)
-                outputs.append(Output(text, " ".join(words), {"bm25": match}, match))
+                outputs.append(Output(text, reader.tokenized(words, text), {"bm25": match}, match))
             results.append(outputs if tokens.words else [Output("", "", {"bm25": 0.0}, 0.0)])
         return results
 

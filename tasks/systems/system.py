@@ -1,10 +1,10 @@
 """What decode, score and `generate` ask of every system, and how a packaged one is opened."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from safetensors import SafetensorError
 
@@ -18,10 +18,10 @@ MAX_SOURCE_CHARACTERS = 10_000
 BATCH_SIZE = 64
 CARD, DEFAULTS = "system.json", "defaults.json"
 
-BASE = "base"
-"""The folder of a package that holds the system that it builds on."""
+BASE, MEMBERS = "base", "members"
+"""The folders of a package that hold the systems that it builds on."""
 
-_KINDS = {x: x for x in ("neural", "extractive", "ngram", "retrieval", "prefix")} | {
+_KINDS = {x: x for x in ("neural", "ensemble", "extractive", "ngram", "retrieval", "prefix")} | {
     "outputs": "given"
 }
 """Each kind's module here, which has `load(folder, settings)`."""
@@ -42,6 +42,16 @@ class Request:
     pretokenized: bool = False  # if so, the outputs are left tokenized too
     n_best: int = 1
     batch_size: int = BATCH_SIZE
+    keep_attention: int = 0  # for so many of the first sources
+    mark_ids: bool = False
+
+
+class Attention(NamedTuple):
+    """A row of the table ATTENTION, without its number."""
+
+    source: list[str]
+    output: list[str]
+    weights: list[list[float]]
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,8 @@ class Output:
     tokenized: str  # the words as the system produced them, joined by spaces
     features: dict[str, float]  # named parts of the score; `log_prob` is the model's own, if any
     score: float  # what ranked it
+    _attention: Attention | None = field(default=None, repr=False, compare=False)
+    _mark: str = field(default="", repr=False, compare=False)  # see `marks`
 
 
 class System(Protocol):
@@ -74,6 +86,10 @@ class SystemSettings(Settings):
     def fitted(self, job: Job) -> Self:
         """With whatever only the package's parts can tell."""
         return self
+
+
+class EnsembleCard(SystemSettings):
+    members: int
 
 
 class Card(Record):

@@ -9,6 +9,7 @@ from s2s.data_specs.tables import read_rows, read_schema
 from s2s.tasks.engine.stage import Settings
 from s2s.tasks.text.answers import PassageSettings, answer_tokens, cut_around, sentences_around
 from s2s.tasks.text.digits import mask_digits, restore_digits
+from s2s.tasks.text.pieces import Pieces
 from s2s.tasks.text.tokenizers import (
     Moses,
     Spaces,
@@ -19,7 +20,7 @@ from s2s.tasks.text.tokenizers import (
     sentence_starts,
 )
 
-TokenizerName = Literal["moses", "spacy", "treebank"]
+TokenizerName = Literal["moses", "spacy", "treebank", "sentencepiece"]
 _TOKENIZERS: dict[str, Callable[[str], Tokenizer]] = {
     "moses": Moses,
     "spacy": Spacy,
@@ -36,9 +37,10 @@ class TextSettings(Settings):
     cut_source: int | None = None  # tokens
     mask_digits: bool = False
 
-    def unmasked(self) -> Self:
-        """For text that is scored, which has its digits."""
-        return self.model_copy(update={"mask_digits": False})
+    def for_scoring(self) -> Self:
+        """Text that is scored has its digits, and whole words."""
+        tokenizer = "moses" if self.tokenizer == "sentencepiece" else self.tokenizer
+        return self.model_copy(update={"mask_digits": False, "tokenizer": tokenizer})
 
     @property
     def source_columns(self) -> tuple[str, ...]:
@@ -72,13 +74,18 @@ def read_sources(folders: Iterable[Path]) -> list[Source]:
 
 
 class Reader:
-    def __init__(self, settings: TextSettings, pretokenized: bool) -> None:
+    def __init__(self, settings: TextSettings, pretokenized: bool, pieces: bytes = b"") -> None:
+        """`pieces` is the SentencePiece model, if that is the tokenizer."""
         self._settings, self._pretokenized = settings, pretokenized
         self.cut_sources = 0  # how many so far were too long to be read whole
-        kind = _TOKENIZERS[settings.tokenizer]
-        self._source, self._target = (
+        kind = _TOKENIZERS[settings.for_scoring().tokenizer]
+        words: list[Tokenizer] = [
             Spaces() if pretokenized else kind(language) for language in settings.languages
-        )
+        ]
+        self._scored = words[1]
+        if settings.tokenizer == "sentencepiece":
+            words = [Pieces(pieces)] * 2
+        self._source, self._target = words
         # A context's questions come one after another.
         self._spans = lru_cache(1)(self._spans_of)
         self._starts = lru_cache(1)(self._starts_of)
@@ -124,6 +131,10 @@ class Reader:
                 for index, x in enumerate(words)
             ]
         return self._target.join(words)
+
+    def tokenized(self, tokens: Sequence[str], text: str) -> str:
+        """An output as scorers of tokens read it: pieces are joined and cut into words."""
+        return " ".join(tokens if self._scored is self._target else self._scored.split(text))
 
     def _as_read(self, tokens: list[str]) -> list[str]:
         if self._settings.lowercase:

@@ -1,5 +1,6 @@
 """Raw text to tokens, and tokens back to text."""
 
+import html
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -16,6 +17,7 @@ _TREEBANK_MARKS = dict(
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # Moses's rules cut an English word at a typographic apostrophe, and do not join it again.
 _CUT_APOSTROPHE = re.compile(r"(?<=\w) ’ (?=(?:s|t|d|m|re|ve|ll)\b)")
+_MOSES_ESCAPES = re.compile("&(?:amp|apos|quot|lt|gt|#91|#93|#124);")
 _CACHED_WORDS = 300_000  # spaCy's own limit is 10,000, and its rules are slow
 
 Span = tuple[int, int]
@@ -32,12 +34,14 @@ class Moses:
     """The rules of Moses's `tokenizer.perl -no-escape`: case kept, hyphens not split."""
 
     def __init__(self, language: str) -> None:
-        from sacremoses import MosesDetokenizer, MosesTokenizer  # slow, and `plan` needs neither
+        from sacremoses import MosesDetokenizer  # slow, and `plan` needs neither
 
-        self._splitter, self._joiner = MosesTokenizer(language), MosesDetokenizer(language)
+        from s2s.tasks.text.moses import MosesSplitter
+
+        self._splitter, self._joiner = MosesSplitter(language), MosesDetokenizer(language)
 
     def split(self, text: str) -> list[str]:
-        spaced: str = self._splitter.tokenize(text, escape=False, return_str=True)
+        spaced = self._splitter(text)
         if UNKNOWN_WORD in text:  # a corpus's own placeholder stays one token
             spaced = spaced.replace("< unk >", UNKNOWN_WORD)
         return spaced.split()
@@ -45,6 +49,11 @@ class Moses:
     def join(self, tokens: Sequence[str]) -> str:
         text: str = self._joiner.detokenize(tokens, unescape=False)
         return _CUT_APOSTROPHE.sub("’", text) if self._joiner.lang == "en" else text
+
+
+def unescape(text: str) -> str:
+    """Undo the escapes that Moses's own script writes unless it is told not to."""
+    return _MOSES_ESCAPES.sub(lambda escape: html.unescape(escape[0]), text)
 
 
 class Treebank:

@@ -4,10 +4,10 @@ The reserved symbols have no spelling, so the text `</s>` or `<pad>` is a word l
 Only `<unk>` is special: it is never a word, so it reads as the unknown symbol, which prints as it.
 """
 
-import heapq
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -22,12 +22,6 @@ from s2s.tasks.text.tokenizers import UNKNOWN_WORD
 SIDES = ("source", "target")
 VECTORS = "vectors.npy"
 """Beside a vocabulary that was made from them: a row for each of the source's words."""
-
-
-def most_frequent(counts: Mapping[str, int], size: int, min_count: int = 1) -> list[str]:
-    """Ties go by spelling, so the order of the corpus does not matter."""
-    eligible = (w for w, count in counts.items() if count >= min_count and w != UNKNOWN_WORD)
-    return heapq.nsmallest(size, eligible, key=lambda word: (-counts[word], word))
 
 
 class Vocabulary:
@@ -53,6 +47,10 @@ class Vocabulary:
     def __len__(self) -> int:
         """The number of ids, the reserved ones included."""
         return RESERVED + len(self.words)
+
+    @cached_property
+    def checksum(self) -> int:
+        return crc32("\n".join(self.words).encode())
 
     @cached_property
     def _ids(self) -> dict[str, int]:

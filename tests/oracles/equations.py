@@ -41,10 +41,68 @@ def both_ways(w, module, layer, inputs):
     return states, np.concatenate([h, back_h]), np.concatenate([m, back_m])
 
 
-def rnnsearch(w, source, target, step_order):
+def maxout(t):
+    return np.array([max(t[2 * k], t[2 * k + 1]) for k in range(len(t) // 2)])
+
+
+def torch_gru(w, unit, e, h):
+    """As PyTorch's manual prints it."""
+    x_r, x_z, x_n = np.split(w[f"{unit}.weight_ih_l0"] @ e + w[f"{unit}.bias_ih_l0"], 3)
+    h_r, h_z, h_n = np.split(w[f"{unit}.weight_hh_l0"] @ h + w[f"{unit}.bias_hh_l0"], 3)
+    r, z = sigmoid(x_r + h_r), sigmoid(x_z + h_z)
+    return (1 - z) * np.tanh(x_n + r * h_n) + z * h
+
+
+def cho(w, source, target, settings):
+    """Cho 2014, appendix A."""
+
+    def parts(unit, e):
+        inputs = np.split(w[f"{unit}.input.weight"] @ e + w[f"{unit}.input.bias"], 3)
+        return *inputs, *np.split(w[f"{unit}.gates.weight"], 2), w[f"{unit}.candidate.weight"]
+
+    h = g = np.zeros(settings.hidden)
+    Cz_c = Cr_c = C_c = Oc_c = 0
+    if settings.encoder:
+        for e in w["source_embedding.weight"][source]:
+            if settings.encoder_cell == "torch":
+                h = torch_gru(w, "encoder", e, h)
+                continue
+            Wz_e, Wr_e, W_e, U_z, U_r, U = parts("encoder", e)
+            r, z = sigmoid(Wr_e + U_r @ h), sigmoid(Wz_e + U_z @ h)
+            h = z * h + (1 - z) * np.tanh(W_e + U @ (r * h))
+        c = np.tanh(w["summary.weight"] @ h + w["summary.bias"])
+        g = np.tanh(w["first_state.weight"] @ c + w["first_state.bias"])
+        Cz_c, Cr_c, C_c = (C @ c for C in np.split(w["decoder_context.weight"], 3))
+        Oc_c = w["readout_context.weight"] @ c
+
+    steps, (O_h, O_y) = [], np.split(w["readout.weight"], [settings.hidden], axis=1)
+    for e in [np.zeros(settings.embedding), *w["target_embedding.weight"][target[:-1]]]:
+        Wz_e, Wr_e, W_e, U_z, U_r, U = parts("decoder", e)
+        r, z = sigmoid(Wr_e + U_r @ g + Cr_c), sigmoid(Wz_e + U_z @ g + Cz_c)
+        g = z * g + (1 - z) * np.tanh(W_e + r * (U @ g + C_c))
+        s = maxout(O_h @ g + O_y @ e + Oc_c + w["readout.bias"])
+        G = w["output.weight"] @ w["narrow.weight"]
+        steps.append((np.log(softmax(G @ s + w["output.bias"])), None))
+    return steps
+
+
+def sutskever(w, source, target, settings):
+    """Sutskever 2014, section 2. `source` closes with the end symbol."""
+    order = [*source[:-1][::-1], source[-1]] if settings.reverse_source else source
+    a = w["source_embedding.weight"][order]
+    b = w["target_embedding.weight"][[START, *target[:-1]]]
+    for layer in range(settings.layers):
+        a, h, m = one_way(w, f"encoder.layers.{layer}", "l0", a)
+        b, _, _ = one_way(w, f"decoder.{layer}", "l0", b, h, m)
+    return [(np.log(softmax(w["output.weight"] @ h + w["output.bias"])), None) for h in b]
+
+
+def bahdanau(w, source, target, settings):
     """Bahdanau 2015, appendix A."""
 
     def gated(unit, e, h, c=None):
+        if c is None and settings.encoder_cell == "torch":
+            return torch_gru(w, unit, e, h)
         W_z, W_r, W = np.split(w[f"{unit}.input.weight"], 3)
         b_z, b_r, b = np.split(w[f"{unit}.input.bias"], 3)
         U_z, U_r = np.split(w[f"{unit}.gates.weight"], 2)
@@ -62,26 +120,26 @@ def rnnsearch(w, source, target, step_order):
             states.append(gated(unit, w["source_embedding.weight"][x], states[-1]))
         return states[1:]
 
-    forward, backward = (
-        read("forward_encoder", source),
-        read("backward_encoder", source[::-1])[::-1],
-    )
-    h = [np.concatenate(pair) for pair in zip(forward, backward, strict=True)]
-    s = np.tanh(w["first_state.weight"] @ backward[0] + w["first_state.bias"])
+    forward = read("forward_encoder", source)
+    first = c = forward[-1]
+    if settings.attention:
+        backward = read("backward_encoder", source[::-1])[::-1]
+        first, h = backward[0], [np.concatenate(x) for x in zip(forward, backward, strict=True)]
+    s = np.tanh(w["first_state.weight"] @ first + w["first_state.bias"])
     E = w["target_embedding.weight"]
     U_o, V_o, C_o = np.split(w["readout.weight"], [len(s), len(s) + E.shape[1]], axis=1)
 
-    steps = []
+    steps, alpha = [], None
     for previous, y in zip([START, *target], target, strict=False):
-        keys = [w["key.weight"] @ h_j + w["key.bias"] for h_j in h]
-        alpha = softmax(np.array([w["energy"] @ np.tanh(w["query.weight"] @ s + k) for k in keys]))
-        c = sum(a * h_j for a, h_j in zip(alpha, h, strict=True))
-        if step_order == "paper":
+        if settings.attention:
+            sums = [w["query.weight"] @ s + w["key.weight"] @ h_j + w["key.bias"] for h_j in h]
+            alpha = softmax(np.array([w["energy"] @ np.tanh(one) for one in sums]))
+            c = sum(a * h_j for a, h_j in zip(alpha, h, strict=True))
+        if settings.step_order == "paper":
             s = gated("decoder", E[previous], s, c)
-        t = U_o @ s + V_o @ E[previous] + C_o @ c + w["readout.bias"]
-        t = np.array([max(t[2 * k], t[2 * k + 1]) for k in range(len(t) // 2)])
+        t = maxout(U_o @ s + V_o @ E[previous] + C_o @ c + w["readout.bias"])
         steps.append((np.log(softmax(w["output.weight"] @ t + w["output.bias"])), alpha))
-        if step_order == "groundhog":
+        if settings.step_order == "groundhog":
             s = gated("decoder", E[y], s, c)
     return steps
 

@@ -10,12 +10,22 @@ from s2s.s2s_models.interface import build_model
 from s2s.s2s_models.settings import (
     BahdanauSettings,
     ChopraSettings,
+    ChoSettings,
     LuongSettings,
     RushSettings,
+    SutskeverSettings,
     ZhaoSettings,
 )
 
 SOURCE_WORDS, TARGET_WORDS = 13, 11
+
+
+def cho(**changes):
+    return ChoSettings(model="cho", **{"embedding": 5, "hidden": 6, "maxout": 7} | changes)
+
+
+def sutskever(**changes):
+    return SutskeverSettings(model="sutskever", **{"embedding": 5, "hidden": 6} | changes)
 
 
 def bahdanau(**changes):
@@ -48,6 +58,13 @@ ZHAO = {
     "s2s-a-at-mp-gsa": zhao(),
 }
 TRANSLATORS = {
+    "cho": cho(),
+    "cho-torch": cho(encoder_cell="torch", init="glorot"),
+    "rnn-lm": cho(encoder=False),
+    "sutskever": sutskever(),
+    "sutskever-forward": sutskever(reverse_source=False, layers=1, embedding=6, tie_output=True),
+    "rnnencdec": bahdanau(attention=False),
+    "rnnencdec-groundhog": bahdanau(attention=False, step_order="groundhog", encoder_cell="torch"),
     "bahdanau": bahdanau(),
     "bahdanau-groundhog": bahdanau(step_order="groundhog", init="glorot", tie_output=True),
     "luong": luong(),

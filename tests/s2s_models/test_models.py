@@ -5,8 +5,8 @@ import torch
 from s2s.s2s_models.bahdanau import RNNsearch
 from s2s.s2s_models.interface import build_model
 from s2s.s2s_models.layers import Dropout
-from s2s.s2s_models.output import OutputLayer
-from s2s.s2s_models.settings import END, MODELS, PAD, UNKNOWN, BahdanauSettings
+from s2s.s2s_models.output import OutputLayer, draw_words
+from s2s.s2s_models.settings import END, MODELS, PAD, UNKNOWN, BahdanauSettings, SutskeverSettings
 from tests.oracles import equations
 from tests.s2s_models.small import (
     SOURCE_WORDS,
@@ -26,8 +26,6 @@ TARGET = sentences([6, 2, 0, 3], TARGET_WORDS)
 
 def naive_steps(settings, model, source, target):
     weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
-    if settings.model == "bahdanau":
-        return equations.rnnsearch(weights, source, target, settings.step_order)
     if settings.model != "luong":
         return getattr(equations, settings.model)(weights, source, target, settings)
     shape = settings.layers, settings.attention, settings.bidirectional
@@ -121,6 +119,35 @@ def test_the_fused_loss_equals_cross_entropy_over_several_chunks(smoothing):
     torch.testing.assert_close(fused, plain)
     inputs = [features, layer.weight, layer.bias]
     torch.testing.assert_close(*(torch.autograd.grad(x / 7, inputs) for x in (fused, plain)))
+
+
+def test_drawn_words_hold_the_targets_and_estimate_the_softmaxs_sum_without_bias():
+    torch.manual_seed(0)
+    target, scores = torch.tensor([[90, 5, PAD], [90, 101, 33]]), torch.rand(100)
+    sums = []
+    for _ in range(3000):
+        words, log_chance, places = draw_words(target, 100, 30)
+        assert places[1, 1] == len(words.unique()) == 30  # a row's own word stays past the end
+        assert words[places.clamp(max=29)][target < 100].equal(target[target < 100])
+        sums.append((scores[words] / log_chance.exp()).sum())
+    assert float(torch.stack(sums).mean()) == pytest.approx(float(scores.sum()), rel=0.01)
+
+
+def test_a_sampled_softmax_is_near_the_whole_one_and_is_for_training_only():
+    torch.manual_seed(0)
+    layer, features, target = OutputLayer(8, 500), torch.randn(4, 9, 8), torch.randint(500, (4, 9))
+    whole = layer.loss(features, target, 0).objective.item()
+    layer.sampled_words = 200
+    (loss := layer.loss(features, target, 0).objective).backward()
+    assert whole != loss.item() == pytest.approx(whole, rel=0.03)
+    assert layer.weight.grad.any(1).sum() == 200
+    assert layer.eval().loss(features, target, 0).objective == whole
+
+
+def test_sutskevers_model_has_the_papers_384_million_weights():
+    with torch.device("meta"):
+        model = build_model(SutskeverSettings(model="sutskever"), 160_000, 80_000)
+    assert round(sum(weight.numel() for weight in model.parameters()) / 1e6) == 384
 
 
 def test_dropout_keeps_the_mean_and_is_off_in_evaluation():

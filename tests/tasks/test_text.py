@@ -4,9 +4,16 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from s2s.data_specs.schemas import WORDS
+from s2s.data_specs.tables import table_of
 from s2s.s2s_models.settings import RESERVED, UNKNOWN
+from s2s.tasks.text.counts import most_frequent
 from s2s.tasks.text.tokenizers import Moses, Spaces
-from s2s.tasks.text.vocabulary import Vocabulary, most_frequent
+from s2s.tasks.text.vocabulary import Vocabulary
+
+
+def shortlist(counts, *limits, **more):
+    return most_frequent([table_of(counts.items(), WORDS)], *limits, **more)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +37,7 @@ def test_a_no_break_space_stays_inside_a_given_token():
 
 def test_text_never_becomes_a_reserved_symbol():
     source = Spaces().split("<unk> wins </s> again <s> <pad> UNK wins")
-    vocabulary = Vocabulary.of(most_frequent(Counter(source), 100), {})
+    vocabulary = Vocabulary.of(shortlist(Counter(source), 100), {})
     ids = vocabulary.encode(source)
     assert ids[0] == UNKNOWN
     assert min(ids[1:]) >= RESERVED
@@ -40,9 +47,9 @@ def test_text_never_becomes_a_reserved_symbol():
 
 def test_the_shortlist_is_by_count_then_spelling(tmp_path):
     counts = {"b": 2, "rare": 1, "c": 5, "a": 2}
-    Vocabulary.of(most_frequent(counts, 2), counts).save(tmp_path, "source")
+    Vocabulary.of(shortlist(counts, 2), counts).save(tmp_path, "source")
     assert Vocabulary.load(tmp_path, "source").words == ["c", "a"]
-    assert most_frequent(counts, 9, min_count=2) == ["c", "a", "b"]
+    assert shortlist(counts, 9, min_count=2) == ["c", "a", "b"]
 
 
 @pytest.mark.parametrize("counts", [{"a": 2, "é": 1}, {}])

@@ -1,0 +1,75 @@
+"""A file's bytes, whether it is plain, compressed or inside an archive."""
+
+import bz2
+import gzip
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from s2s.errors import InputError
+
+PACKINGS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file in a tar or zip archive. It is read in place, so nothing is ever extracted."""
+
+    archive: Path
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.archive}/{self.name}"
+
+
+def suffixes(file: Path | Member) -> tuple[str, str]:
+    """That of the content, and that of its packing or nothing. Both are in lower case."""
+    name = PurePosixPath(file.name.lower())
+    if name.suffix in PACKINGS:
+        return name.with_suffix("").suffix, name.suffix
+    return name.suffix, ""
+
+
+@contextmanager
+def unpacked(file: Path | Member) -> Iterator[IO[bytes]]:
+    """The file's bytes, unpacked as its name says. A fault in reading them is an input error."""
+    try:
+        with ExitStack() as opened:
+            stream = opened.enter_context(
+                _member(file, opened) if isinstance(file, Member) else file.open("rb")
+            )
+            packing = suffixes(file)[1]
+            yield opened.enter_context(PACKINGS[packing](stream, "rb")) if packing else stream
+    except FileNotFoundError:
+        raise InputError(f"{file}: no such file. Check the path.") from None
+    except _FAULTS as error:
+        cause = str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(":")
+        mend = (
+            "Get the whole archive again."
+            if isinstance(file, Member)
+            else "Give a whole text file, plain or packed as its name says (.gz, .bz2 or .xz)."
+        )
+        raise InputError(f"{file}: cannot be read ({cause}). {mend}") from None
+
+
+def _member(file: Member, opened: ExitStack) -> IO[bytes]:
+    def is_wanted(name: str) -> bool:  # a repacked archive may have one more folder on top
+        return f"/{name}".endswith(f"/{file.name}")
+
+    if file.archive.suffix.lower() == ".zip":
+        zipped = opened.enter_context(zipfile.ZipFile(file.archive))
+        for name in filter(is_wanted, zipped.namelist()):
+            return zipped.open(name)
+    else:
+        tar = opened.enter_context(tarfile.open(file.archive))  # noqa: SIM115
+        for entry in tar:
+            if entry.isfile() and is_wanted(entry.name) and (stream := tar.extractfile(entry)):
+                return stream
+    raise InputError(f"{file.archive} does not hold {file.name}. Get the official archive.")

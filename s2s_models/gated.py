@@ -1,0 +1,88 @@
+"""The gated recurrent unit of Cho 2014 and Bahdanau 2015, and those papers' initial weights."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from s2s.s2s_models.lstm import full_precision
+
+
+class GatedUnit(nn.Module):
+    """It resets before the recurrent product, U (r ⊙ h).
+
+    `nn.GRU` resets after it, and no choice of weights makes the two equal.
+    """
+
+    def __init__(self, inputs: int, hidden: int, update_keeps: bool = False) -> None:
+        """z weighs the candidate (Bahdanau 2015), or with `update_keeps` the state (Cho 2014)."""
+        super().__init__()
+        self.input = nn.Linear(inputs, 3 * hidden)  # [W_z; W_r; W]
+        self.gates = nn.Linear(hidden, 2 * hidden, bias=False)  # [U_z; U_r]
+        self.candidate = nn.Linear(hidden, hidden, bias=False)  # U
+        self.update_keeps = update_keeps
+
+    def squares(self) -> tuple[Tensor, ...]:
+        return (*self.gates.weight.chunk(2), self.candidate.weight)
+
+    def forward(self, projected: Tensor, state: Tensor) -> Tensor:
+        """`projected` is (rows, 3 hidden), from `self.input`; `state` is (rows, hidden)."""
+        hidden = state.shape[1]
+        to_gates, to_candidate = projected.split([2 * hidden, hidden], 1)
+        update, reset = torch.addmm(to_gates, state, self.gates.weight.T).sigmoid_().chunk(2, 1)
+        candidate = torch.addmm(to_candidate, reset * state, self.candidate.weight.T).tanh_()
+        if self.update_keeps:
+            return torch.lerp(candidate, state, update)  # z ⊙ h + (1 − z) ⊙ h~
+        return torch.lerp(state, candidate, update)  # (1 − z) ⊙ h + z ⊙ h~
+
+    def read(self, inputs: Tensor) -> Tensor:
+        """Run from a zero state over (batch, source, inputs); returns (batch, source, hidden)."""
+        projected = self.input(inputs.transpose(0, 1))
+        state = projected.new_zeros(len(inputs), self.candidate.in_features)
+        states = []
+        for position in projected.unbind(0):
+            state = self(position, state)
+            states.append(state)
+        return torch.stack(states, 1)
+
+
+class TorchUnit(nn.GRU):
+    """`nn.GRU` in an encoder's place. It is neither paper's unit, but cuDNN has a kernel for it."""
+
+    def __init__(self, inputs: int, hidden: int) -> None:
+        super().__init__(inputs, hidden, batch_first=True)
+
+    def squares(self) -> tuple[Tensor, ...]:
+        return self.get_parameter("weight_hh_l0").chunk(3)
+
+    def read(self, inputs: Tensor) -> Tensor:
+        with full_precision(inputs.device):
+            states: Tensor = self(inputs)[0]
+        return states
+
+
+def encoder_unit(
+    cell: Literal["paper", "torch"], inputs: int, hidden: int, update_keeps: bool = False
+) -> GatedUnit | TorchUnit:
+    return GatedUnit(inputs, hidden, update_keeps) if cell == "paper" else TorchUnit(inputs, hidden)
+
+
+@torch.no_grad()
+def initialise(model: nn.Module, init: Literal["paper", "glorot"]) -> None:
+    """N(0, 0.01²), or with `glorot` larger weights, which suit Adam and short trainings.
+
+    Either way biases are zero, and each recurrent matrix is orthogonal.
+    """
+    for weight in model.parameters():
+        if weight.dim() == 1:
+            weight.zero_()
+        elif init == "paper":
+            weight.normal_(std=0.01)
+        else:
+            nn.init.xavier_uniform_(weight)
+    for unit in model.children():
+        if isinstance(unit, GatedUnit | TorchUnit):
+            for square in unit.squares():
+                nn.init.orthogonal_(square)
+        elif isinstance(unit, nn.Embedding) and init == "glorot":
+            unit.weight.normal_(std=unit.embedding_dim**-0.5)

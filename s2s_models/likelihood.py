@@ -1,0 +1,28 @@
+"""How probable a model finds given targets."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from s2s.s2s_models.batches import Corpus, evaluation_order
+from s2s.s2s_models.interface import Model
+
+
+@torch.no_grad()
+def log_probs(model: Model[Any], corpus: Corpus, batch_size: int) -> NDArray[np.float64]:
+    """log p(target | source) for each row, the end symbol included."""
+    model.eval()
+    found = np.zeros(len(corpus))
+    for rows in evaluation_order(corpus, batch_size):
+        found[rows] = -model.loss(corpus.batch(rows).to(model.device)).nll.cpu().numpy()
+    return found
+
+
+def perplexity(model: Model[Any], corpus: Corpus, batch_size: int) -> float:
+    """exp(total loss / target tokens), counting the end symbol."""
+    assert corpus.target is not None
+    tokens = len(corpus.target.ids) + len(corpus)
+    with np.errstate(over="ignore"):  # the trainer reports a model that has diverged
+        return float(np.exp(-log_probs(model, corpus, batch_size).sum() / tokens))

@@ -1,0 +1,40 @@
+"""The rows of a test set with no unknown word in source or references (Bahdanau 2015, table 1)."""
+
+import pyarrow as pa
+
+from s2s.data_specs.tables import TableWriter, read_schema, read_shards
+from s2s.s2s_models.settings import UNKNOWN
+from s2s.tasks.engine.dropped import DroppedRows
+from s2s.tasks.engine.stage import Job, Result, Settings, Stage
+from s2s.tasks.scoring.held_out import read_references
+from s2s.tasks.text.pieces import given_pieces
+from s2s.tasks.text.reader import Reader, TextSettings, read_sources
+from s2s.tasks.text.vocabulary import SIDES, Vocabulary
+
+
+class SubsetSettings(Settings):
+    text: TextSettings
+    pretokenized: bool = False
+
+
+def _build(job: Job, settings: SubsetSettings) -> Result:
+    reader, folder = (
+        Reader(settings.text, settings.pretokenized, given_pieces(job)),
+        job.path("set"),
+    )
+    source_words, target_words = (Vocabulary.load(job.path("vocab"), side) for side in SIDES)
+    table, dropped, is_kept = pa.concat_tables(read_shards(folder)), DroppedRows(job), []
+    rows = table["line"].to_pylist(), read_sources([folder]), read_references([folder])
+    for line, source, references in zip(*rows, strict=True):
+        ids = source_words.encode(reader.source(source).words)
+        ids += [x for text in references for x in target_words.encode(reader.target(text))]
+        is_kept.append(UNKNOWN not in ids)
+        if UNKNOWN in ids:
+            dropped.add(job.inputs["set"].origin, line, "has an unknown word")
+    kept = TableWriter(job.folder, read_schema(folder))
+    kept.write(table.filter(is_kept))
+    kept.write_if_empty()
+    return dropped.result(kept)
+
+
+SUBSET = Stage("subset", 1, _build)
