@@ -5,25 +5,21 @@ WORKSPACE := $(or $(S2S_WORKSPACE),workspace)
 
 .PHONY: demo test lint install pins
 
+# Runs the recipe $1, and shows what its system $2 makes of the source $3.
+define show
+$(BIN)/s2s run $1
+@echo; echo "A synthetic source, and the output of the model just trained:"
+@echo '$3' | tee "$(WORKSPACE)/$1.txt"
+@$(BIN)/s2s generate "$(WORKSPACE)/models/$1/$2" --input "$(WORKSPACE)/$1.txt"
+endef
+SENTENCE := The small white cow likes two green frogs near the river.
+ARTICLE := On Monday the zoo in the north bought 734 ladders, officials said.
+STORY := {"context": "Ada painted the mill of Bergen in 1742.", "answer": "Bergen"}
+
 demo: install
-	$(BIN)/s2s run demo
-	@echo
-	@echo "Synthetic English, and the French of the model just trained:"
-	@for line in "The small white cow likes two green frogs near the river." \
-	             "Three young dogs avoid the bee."; do echo "$$line"; done | tee "$(WORKSPACE)/demo.en"
-	@$(BIN)/s2s generate "$(WORKSPACE)/models/demo/rnnsearch" --input "$(WORKSPACE)/demo.en"
-	$(BIN)/s2s run demo-summaries
-	@echo
-	@echo "Synthetic news, and the headline of the model just trained:"
-	@echo "On Monday the zoo in the north bought 734 ladders, officials said." \
-	    | tee "$(WORKSPACE)/demo.article"
-	@$(BIN)/s2s generate "$(WORKSPACE)/models/demo-summaries/abs" --input "$(WORKSPACE)/demo.article"
-	$(BIN)/s2s run demo-questions
-	@echo
-	@echo "A synthetic story with an answer, and the question of the model just trained:"
-	@echo '{"context": "Ada painted the mill of Bergen in 1742.", "answer": "Bergen"}' \
-	    | tee "$(WORKSPACE)/demo.jsonl"
-	@$(BIN)/s2s generate "$(WORKSPACE)/models/demo-questions/zhao" --input "$(WORKSPACE)/demo.jsonl"
+	$(call show,demo,rnnsearch,$(SENTENCE))
+	$(call show,demo-summaries,abs,$(ARTICLE))
+	$(call show,demo-questions,zhao,$(STORY))
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup

@@ -10,7 +10,7 @@ data:
   vocab: {size: 15000, target_size: 12000}
 
 train:
-  epochs: 3
+  epochs: 2.5
   rate: 0.003
   schedule: linear
   decay_after: 1
