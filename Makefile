@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 WORKSPACE := $(or $(S2S_WORKSPACE),workspace)
 
-.PHONY: demo test lint install pins
+.PHONY: demo test test-long lint install pins
 
 # Runs the recipe $1, and shows what its system $2 makes of the source $3.
 define show
@@ -22,7 +22,11 @@ demo: install
 	$(call show,demo-questions,zhao,$(STORY))
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-long: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,ray]'
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m long
 
 lint: install
 	$(BIN)/ruff check .

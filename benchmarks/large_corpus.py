@@ -51,7 +51,7 @@ def memory(process: psutil.Process) -> int:
 
 
 def measure(folder: Path) -> dict[str, object]:
-    command = [sys.executable, "-m", "s2s", "run", "large.yaml", "--until", "encode"]
+    command = [str(Path(sys.executable).with_name("s2s")), "run", "large.yaml", "--until", "encode"]
     started, peak = time.perf_counter(), 0
     with subprocess.Popen([*command, "--workspace", "workspace"], cwd=folder) as run:
         process = psutil.Process(run.pid)
@@ -64,10 +64,14 @@ def measure(folder: Path) -> dict[str, object]:
     for path in (folder / "workspace/store/keys").rglob("*.json"):
         manifest = json.loads(path.read_text())
         by_stage[manifest["stage"]] += manifest["seconds"]
+    started = time.perf_counter()
+    subprocess.run([*command, "--workspace", "workspace"], cwd=folder, check=True)
+    again = time.perf_counter() - started
     stored = sum(path.stat().st_size for path in (folder / "workspace/store").rglob("*"))
     return {
         "seconds": round(seconds, 1),
         "stage_seconds": {stage: round(total, 1) for stage, total in by_stage.items()},
+        "seconds_with_nothing_to_do": round(again, 2),
         "peak_gb": round(peak / 1e9, 2),
         "stored_gb": round(stored / 1e9, 2),
     }

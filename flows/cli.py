@@ -11,11 +11,13 @@ from pathlib import Path
 from types import FrameType
 
 from s2s.errors import InputError, S2SError
+from s2s.tasks.engine.causes import cause_of
 from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.systems.system import BATCH_SIZE
 
 _WORKSPACE = "where everything is kept (default: $S2S_WORKSPACE, or ./workspace)"
 _MODEL = "a model's folder, or an MLflow URI such as runs:/ID/model"
+_RAY = "HOST:PORT of a Ray cluster, whose GPUs train and decode"
 
 
 class _Terminated(BaseException):
@@ -38,8 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has left, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
-    except OSError as error:
-        return _fail(str(error), 1)
+    except (OSError, MemoryError) as error:
+        return _fail(cause_of(error), 1)
     finally:
         signal.signal(signal.SIGTERM, previous)
     return 0
@@ -73,6 +75,12 @@ def _parser() -> ArgumentParser:
     _add_run_arguments(command("run", "bring a recipe's stages up to date"))
     _add_run_arguments(command("plan", "say what `run` would do, and why", module="run"))
 
+    _add_schedule_arguments(command("schedule", "serve recipes as Prefect deployments"))
+
+    add = command("gc", "delete what no kept run needs").add_argument
+    add("--keep", type=int, metavar="N", help="only each recipe's newest N complete runs")
+    add("--dry-run", action="store_true", help="say what would go, and delete nothing")
+
     add = command("recipes", "list the built-in recipes, or print one resolved").add_argument
     add("name", nargs="?", metavar="NAME")
 
@@ -98,6 +106,17 @@ def _parser() -> ArgumentParser:
     return parser
 
 
+def _add_schedule_arguments(parser: ArgumentParser) -> None:
+    add, either = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("recipes", nargs="+", metavar="RECIPE", help="a built-in recipe's name, or a YAML file")
+    either("--cron", metavar="EXPR", help="when to run, such as '0 2 * * *'")
+    either("--every", metavar="SPAN", help="how often to run, such as 15m, 6h or 1d")
+    add("--timezone", default="UTC", metavar="ZONE", help="such as Europe/Paris (default: UTC)")
+    add("--set", dest="overrides", action="append", default=[], metavar="KEY=VALUE")
+    add("--ray", metavar="ADDRESS", help=_RAY)
+    add("--prefect-port", type=int, metavar="N", help="default: 4200, or a free one")
+
+
 def _add_rescore_arguments(parser: ArgumentParser) -> None:
     add, either = parser.add_argument, parser.add_mutually_exclusive_group(required=True)
     add("model", metavar="MODEL", help=_MODEL)
@@ -119,4 +138,5 @@ def _add_run_arguments(parser: ArgumentParser) -> None:
     add("--only", metavar="STAGE", help="redo this stage alone; its inputs must be current")
     add("--force", action="append", default=[], metavar="STAGE", help="redo it though current")
     add("--verify", action="store_true", help="read every file again instead of trusting its times")
+    add("--ray", metavar="ADDRESS", help=_RAY)
     add("--json", action="store_true", help="print the result as one JSON object")

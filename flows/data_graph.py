@@ -91,8 +91,11 @@ class DataGraph:
         if (own := getattr(files, "pretokenized", None)) is not None:
             return bool(own)
         if corpus and split in corpus.splits and corpus.splits[split].pretokenized:
-            # A file in the place of the corpus's own is like it, unless the recipe says no.
-            return files.source is None or self.data.pretokenized is not False
+            if not corpus.splits[split].parts:
+                # A file in the place of the corpus's own is like it, unless the recipe says no.
+                return files.source is None or self.data.pretokenized is not False
+            if files.part:
+                return True
         return bool(self.data.pretokenized)
 
     def text(self, system: str | None = None) -> TextSettings:
@@ -138,6 +141,11 @@ class DataGraph:
             pretokenized = self.is_pretokenized(split, entry)
             # Its tokens must match those that s2s makes of the other files.
             is_mixed = pretokenized and not self.is_pretokenized("valid")
+            if is_mixed and self.data.tokenizer == "sentencepiece":
+                raise InputError(
+                    f"{self.recipe.place}: SentencePiece would learn from the tokens of "
+                    f"{ingested.origin}, and then read raw text. Give it raw files."
+                )
             settings = TokenizeSettings(
                 text=self.text(system),
                 pretokenized=pretokenized,

@@ -1,121 +1,131 @@
 """What a run looks like in MLflow: a run for the recipe, and under it one for each system."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from s2s.flows.score_table import text_perplexities, text_scores
 from s2s.flows.work import Work
+from s2s.tasks.engine.outbox import Outbox
 from s2s.tasks.engine.progress import Point
 from s2s.tasks.engine.runs import RunRecord, Status
 from s2s.tasks.engine.stage import WHOLE, Node
-from s2s.tasks.engine.store import Outcome, library_versions
+from s2s.tasks.engine.store import Outcome
 from s2s.tasks.engine.tracking import Tracking
 
 
 class MlflowView:
-    def __init__(
-        self, work: Work, tracking: Tracking, destination: str, number: int, tags: dict[str, str]
-    ) -> None:
-        name, settings = work.recipe.name, work.recipe.values()
-        tags = {"s2s.recipe": name, "s2s.version": library_versions()["s2s"]} | tags
-        experiment = tracking.experiment(name)
-        self.record = RunRecord(
-            recipe=name,
-            number=number,
-            settings=settings,
-            tags=tags,
-            tracking=destination,
-            experiment_id=experiment,
-            run_id=tracking.open_run(experiment, f"{name} #{number}", settings, tags),
-        )
-        self._work, self._tracking = work, tracking
-        self._last_nodes = {node.system: node for node in work.nodes if node.system}
-        self._open_systems: set[str] = set()
+    """Only `open` needs MLflow to answer. All else waits in an outbox while it does not."""
+
+    def __init__(self, work: Work, tracking: Tracking, record: RunRecord) -> None:
+        self.record, self._work, self._tracking, self._outbox = record, work, tracking, Outbox()
+        self._is_open: dict[str, bool] = {}  # by system
+        self._drawn: set[tuple[Node, int, tuple[str, ...]]] = set()
+        self._is_closed = False
+
+    def open(self) -> None:
+        record = self.record
+        name = f"{record.recipe} #{record.number}"
+        record.run_id = self._tracking.open_run(record.experiment_id, name, record.tags)
+        self._post(None, self._tracking.log_settings, record.settings)
 
     def open_system(self, system: str, outcomes: Mapping[Node, Outcome]) -> None:
-        record = self.record
-        run_id = record.system_runs[system] = self._tracking.open_run(
-            record.experiment_id,
-            f"{system} #{record.number}",
-            self._work.recipe.systems[system].values(),
-            record.tags | {"s2s.system": system},
-            parent=record.run_id,
-        )
-        self._open_systems.add(system)
+        if system in self._is_open:
+            return
+        record, self._is_open[system] = self.record, True
+        name, tags = f"{system} #{record.number}", record.tags | {"s2s.system": system}
+
+        def send() -> None:
+            record.system_runs[system] = self._tracking.open_run(
+                record.experiment_id, name, tags, parent=record.run_id
+            )
+
+        self._outbox.post(send)
+        self._post(system, self._tracking.log_settings, self._work.recipe.systems[system].values())
         for node, outcome in outcomes.items():
             if node.dataset:
-                self._show_dataset(run_id, node, outcome)
+                self._show_dataset(system, node, outcome)
 
     def mark(self, tag: str) -> None:
         """Tag the recipe's run, and the systems' runs that are yet to open."""
         self.record.tags[tag] = "true"
-        self._tracking.log_tags(self.record.run_id, {tag: "true"})
+        self._post(None, self._tracking.log_tags, {tag: "true"})
 
-    def show_point(self, node: Node, point: Point) -> None:
-        self._tracking.log_points(self._run_of(node), [_as_curve(point)])
+    def show_points(self, node: Node, points: Sequence[Point]) -> None:
+        """Each only once, though a training that is retried reports them again."""
+        marks = {(node, step, (*values,)): (step, values) for step, values in points}
+        if new := [_as_curve(point) for mark, point in marks.items() if mark not in self._drawn]:
+            self._drawn.update(marks)
+            self._post(node.system, self._tracking.log_points, new)
 
     def show(self, node: Node, outcome: Outcome) -> None:
         """A reused stage shows all that a fresh one does, and which run built it."""
-        tracking, run_id, manifest = self._tracking, self._run_of(node), outcome.manifest
+        tracking, system, manifest = self._tracking, node.system, outcome.manifest
         result, name = manifest.result, _key(node)
         place = f"{node.test_set}/beam{node.beam}" if node.test_set else ""
-        if not outcome.ran:
-            tracking.log_points(run_id, [_as_curve(point) for point in manifest.curves])
+        self.show_points(node, manifest.curves)
         if node.dataset:
-            self._show_dataset(run_id, node, outcome)
+            self._show_dataset(system, node, outcome)
         if node.stage.shown_in:
+            shown_in = f"{node.stage.shown_in}/{place}".rstrip("/")
             folder = self._work.store.folder(manifest.artifact)
-            tracking.log_folder(run_id, folder, f"{node.stage.shown_in}/{place}".rstrip("/"))
+            self._post(system, tracking.log_folder, folder, shown_in)
 
         facts = dict(result.facts)
-        if node.system is None and result.rows is not None:
+        if system is None and result.rows is not None:
             facts |= {"rows": result.rows, "dropped": result.dropped or 0}
         metrics = {f"{name}/{k}": float(x) for k, x in facts.items() if not isinstance(x, str)}
         tags = {f"{name}/{k}": x for k, x in facts.items() if isinstance(x, str)}
-        if node.system:
+        if system:
             tags[f"stage/{name}"] = "ran" if outcome.ran else f"reused from {manifest.built_by}"
-        tracking.log_points(run_id, [(0, metrics)])
-        tracking.log_tags(run_id, tags)
-        for holder, prefix in ((run_id, place), (self.record.run_id, f"{node.system}/{place}")):
-            scores = {f"{prefix}/{score.metric}": score for score in result.scores}
-            tracking.log_points(holder, [(0, {key: x.value for key, x in scores.items()})])
-            tracking.log_tags(
-                holder, {f"signature/{key}": x.signature for key, x in scores.items()}
-            )
+        self._post(system, tracking.log_points, [(0, metrics)])
+        self._post(system, tracking.log_tags, tags)
+        for holder, prefix in ((system, place), (None, f"{system}/{place}")):
+            if scores := {f"{prefix}/{score.metric}": score for score in result.scores}:
+                values = {key: x.value for key, x in scores.items()}
+                signatures = {f"signature/{key}": x.signature for key, x in scores.items()}
+                self._post(holder, tracking.log_points, [(0, values)])
+                self._post(holder, tracking.log_tags, signatures)
 
-        if node.system and node is self._last_nodes[node.system]:
-            self._close_system(node.system, "FINISHED", "")
+    def close_system(self, system: str, status: Status, cause: str) -> None:
+        if self._is_open[system]:
+            self._is_open[system] = False
+            self._close(system, status, cause)
 
-    def close(self, status: Status, cause: str) -> None:
-        for system in list(self._open_systems):
-            self._close_system(system, status, cause)
+    def close(self, status: Status, cause: str) -> str:
+        """Returns why MLflow does not have it all, if it does not. Only the first call counts."""
+        if self._is_closed or not self.record.run_id:
+            return ""
+        self._is_closed = True
+        for system in self._is_open:
+            self.close_system(system, status, cause)
         stages = [stage.model_dump() for stage in self.record.stages]
-        self._tracking.log_json(self.record.run_id, "stages.json", {"stages": stages})
-        self._tracking.log_json(self.record.run_id, "recipe.json", self.record.settings)
-        self._close(self.record.run_id, None, status, cause)
+        self._post(None, self._tracking.log_json, "stages.json", {"stages": stages})
+        self._post(None, self._tracking.log_json, "recipe.json", self.record.settings)
+        self._close(None, status, cause)
+        return self._outbox.flush()
 
-    def _close_system(self, system: str, status: Status, cause: str) -> None:
-        self._close(self.record.system_runs[system], system, status, cause)
-        self._open_systems.remove(system)
-
-    def _close(self, run_id: str, system: str | None, status: Status, cause: str) -> None:
+    def _close(self, system: str | None, status: Status, cause: str) -> None:
         if scores := [x for x in self.record.scores if system in (None, x.system)]:
             tables = [text_scores(scores)]
             if system is None and self.record.perplexities:
                 tables.append(text_perplexities(self.record.perplexities))
-            self._tracking.describe(run_id, "\n".join(f"```\n{table}\n```" for table in tables))
-        if cause:
-            self._tracking.log_tags(run_id, {"s2s.error": cause[:2000]})
-        self._tracking.close_run(run_id, status)
+            note = "\n".join(f"```\n{table}\n```" for table in tables)
+            self._post(system, self._tracking.describe, note)
+        self._post(system, self._tracking.close_run, status, cause)
 
-    def _show_dataset(self, run_id: str, node: Node, outcome: Outcome) -> None:
-        manifest = outcome.manifest
-        digest, rows = manifest.outputs[WHOLE], manifest.result.rows
-        is_training = node.dataset == "train"
-        self._tracking.log_dataset(run_id, node.label, digest, node.origin, rows, is_training)
+    def _show_dataset(self, system: str | None, node: Node, outcome: Outcome) -> None:
+        digest, rows = outcome.manifest.outputs[WHOLE], outcome.manifest.result.rows
+        log = partial(self._tracking.log_dataset, is_training=node.dataset == "train")
+        self._post(system, log, node.label, digest, node.origin, rows)
 
-    def _run_of(self, node: Node) -> str:
-        return self.record.system_runs[node.system] if node.system else self.record.run_id
+    def _post(self, system: str | None, log: Callable[..., None], *arguments: Any) -> None:
+        """To a system's run or else the recipe's. A system's id is known only once it is sent."""
+        record = self.record
+        self._outbox.post(
+            lambda: log(record.system_runs[system] if system else record.run_id, *arguments)
+        )
 
 
 def _as_curve(point: Point) -> Point:

@@ -1,41 +1,49 @@
-"""The Prefect flow, and the only file that wraps stages as Prefect tasks."""
+"""The Prefect flow. Each stage is a task, in this process or on a cluster's GPU."""
 
 import os
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from s2s.errors import S2SError
+from s2s.errors import InputError, S2SError
 from s2s.flows.results import run_result
 from s2s.flows.work import Work
 from s2s.tasks.engine import telemetry
+from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.stage import Node
+from s2s.tasks.engine.store import Outcome
 from s2s.tasks.engine.workspace import Workspace
 
 telemetry.switch_off()
 # With no server named, Prefect starts one, and its first start outlasts the usual 20 seconds.
 os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")
 
-from prefect import flow, get_client, get_run_logger, task  # noqa: E402
+from prefect import flow, get_run_logger, task  # noqa: E402
 from prefect.cache_policies import NO_CACHE  # noqa: E402
-from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId  # noqa: E402
-from prefect.logging.handlers import APILogHandler  # noqa: E402
 from prefect.runtime import flow_run  # noqa: E402
 from prefect.states import Completed  # noqa: E402
 
+from s2s.flows import prefect_runs  # noqa: E402
+
 if TYPE_CHECKING:
+    from prefect import Task
+
+    from s2s.flows.cluster import Cluster, Flight
     from s2s.flows.run import Run
 
-_RECORDING_SECONDS = 10.0
-_PAGE = 200  # the most task runs that the API returns at once
+_PREFECT_TAG = "s2s.prefect_flow_run"
 
 
-@dataclass(eq=False)
 class _Built:
-    """A task's result. Prefect draws an edge wherever this very object is passed."""
+    """A task's result. Prefect draws an edge wherever this very object is passed.
 
-    artifact: str
+    It is no dataclass, or Prefect would walk through a manifest of thousands of files.
+    """
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
 
 
 def _run_name() -> str:
@@ -50,76 +58,98 @@ def pipeline(
     workspace: str | Path | None = None,
     until: str | None = None,
     only: str | None = None,
-    force: list[str] | None = None,
+    force: list[str] | str | None = None,
     verify: bool = False,
+    ray: str | None = None,
 ) -> dict[str, Any]:
     """Bring a recipe up to date. The arguments and the result are those of `s2s run --json`."""
-    work = Work.of(
-        str(recipe), overrides or [], Workspace.at(workspace), until, only, force or [], verify
-    )
+    prefect_runs.begin_tick()
+    forced = [force] if isinstance(force, str) and force else [*(force or [])]
+    try:
+        place = Workspace.at(workspace)
+        return _run(Work.of(str(recipe), overrides or [], place, until, only, forced, verify), ray)
+    except S2SError as error:
+        if prefect_runs.SCHEDULER in os.environ:  # no command line is there to say it
+            tell(f"s2s: {error}")
+        raise
+
+
+def _run(work: Work, ray: str | None) -> dict[str, Any]:
     if record := work.already_done():
         get_run_logger().info("Nothing is stale. MLflow run %s has the results.", record.run_id)
         return run_result(work, record)
 
     from s2s.flows.run import started_run  # imports MLflow, which a run with no work can skip
 
-    built: dict[Node, _Built] = {}
-    started = 0
+    with ExitStack() as running:
+        cluster = running.enter_context(_cluster(ray, work)) if ray else None
+        tasks = _Tasks(cluster)
+        running.callback(lambda: prefect_runs.await_tasks(tasks.ended))
+        with started_run(work, {_PREFECT_TAG: str(flow_run.id)}) as run:
+            prefect_runs.mark_crashed([dead.tags.get(_PREFECT_TAG) for dead in run.dead])
+            tasks.complete(run)
+        return run_result(work, run.record)
+
+
+def _cluster(address: str, work: Work) -> "Cluster":
     try:
-        with started_run(work, {"s2s.prefect_flow_run": str(flow_run.id)}) as run:
-            for node in work.nodes:
-                started += 1
-                built[node] = _run_as_task(run, node, [built[above] for above in node.upstream])
-    finally:
-        _await_recording(started)
-    return run_result(work, run.record)
+        from s2s.flows.cluster import Cluster
+    except ModuleNotFoundError:
+        raise InputError("A Ray address needs the extra `ray`: pip install 's2s[ray]'.") from None
+    return Cluster(address, work)
 
 
-def _run_as_task(run: "Run", node: Node, upstream: list[_Built]) -> _Built:
+class _Tasks:
+    def __init__(self, cluster: "Cluster | None") -> None:
+        self.ended = 0
+        self._cluster = cluster
+        self._results: dict[Node, object] = {}  # each a `_Built`, or the future of one
+        self._flights: dict[Node, Flight] = {}
+
+    def complete(self, run: "Run") -> None:
+        while run.waiting or self._flights:
+            for node, flight in list(self._flights.items()):
+                if flight.has_landed():
+                    del self._flights[node]
+                    self.ended += 1
+                    with run.isolating(node):
+                        run.finish(node, flight.result().outcome, flight.report)
+            if ready := run.take_ready():
+                with run.isolating(ready):
+                    self._start(run, ready)
+            elif self._flights:
+                time.sleep(0.2)
+
+    def _start(self, run: "Run", node: Node) -> None:
+        build, upstream = run.begin(node), [self._results[above] for above in node.upstream]
+        if self._cluster and node.stage.gpus(node.settings) and build.is_needed:
+            flight = self._cluster.prepare(build, run.reporter(node, get_run_logger().info))
+            self._results[node] = flight.submit(_as_task(node, flight.remote_build()), upstream)
+            self._flights[node] = flight
+            return
+
+        def here() -> Outcome:
+            report = run.reporter(node, get_run_logger().info)
+            run.finish(node, outcome := build(report), report)
+            return outcome
+
+        self.ended += 1
+        # Called in this thread, not submitted, so that a signal reaches the stage.
+        self._results[node] = _as_task(node, here)(upstream, return_state=True).result()
+
+
+def _as_task(node: Node, build: Callable[[], Outcome]) -> "Task[..., Any]":
+    name = node.id
+
     # Prefect's cache is off because it cannot see file contents. The store decides instead.
     @task(
         name=node.stage.name,
-        task_run_name=lambda: node.id,
+        task_run_name=lambda: name,
         cache_policy=NO_CACHE,
         persist_result=False,
     )
-    def stage(inputs: list[_Built]) -> Any:
-        outcome = run.produce(node, get_run_logger().info)
-        result = _Built(outcome.manifest.artifact)
+    def stage(inputs: list[object]) -> Any:
+        result = _Built(outcome := build())
         return result if outcome.ran else Completed(name="Cached", data=result)
 
-    # Called in this thread, not submitted, so that a signal reaches the stage.
-    result: _Built = stage(upstream, return_state=True).result()
-    return result
-
-
-def _await_recording(tasks: int) -> None:
-    """Task states reach the server late, and one that stops with this process would lose them."""
-    this_run = FlowRunFilter(id=FlowRunFilterId(any_=[flow_run.id]))
-    deadline = time.monotonic() + _RECORDING_SECONDS
-    with get_client(sync_client=True) as client:
-        while time.monotonic() < deadline:
-            ended = sum(
-                bool(task_run.state and task_run.state.is_final())
-                for offset in range(0, tasks, _PAGE)
-                for task_run in client.read_task_runs(
-                    flow_run_filter=this_run, limit=_PAGE, offset=offset
-                )
-            )
-            if ended >= tasks:
-                return
-            time.sleep(0.2)
-
-
-def flush_logs() -> None:
-    """Send what Prefect still holds, before its server is stopped."""
-    APILogHandler().flush()
-
-
-def check_server() -> None:
-    with get_client(sync_client=True) as client:
-        if error := client.api_healthcheck():
-            raise S2SError(
-                f"The Prefect server at PREFECT_API_URL does not answer ({error}). "
-                "Start it, or unset the variable to use the workspace's own."
-            )
+    return stage

@@ -161,7 +161,7 @@ class TestSet(Files):
 
 
 class Select(Settings):
-    keep: PositiveFloat  # pairs, or under 1 their share
+    keep: PositiveFloat  # pairs, or up to 1 their share
     domain: Annotated[tuple[TrainFiles, ...], _ONE_OR_MORE] = ()  # unset: the validation set
     order: Annotated[int, Field(gt=0, le=10)] = 4
 
@@ -174,7 +174,7 @@ class Select(Settings):
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
         if self.keep > 1 and self.keep % 1:
-            raise ValueError("`keep` is a whole number of pairs, or a share under 1")
+            raise ValueError("`keep` is a whole number of pairs, or a share up to 1")
         lone = [x for x in self.domain if not (x.part or (x.source and x.target))]
         if not self.sides or 0 < len(lone) < len(self.domain):
             raise ValueError("give every `domain` a `source`, a `target`, or both")

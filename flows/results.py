@@ -11,12 +11,18 @@ from s2s.tasks.engine.runs import RunRecord
 from s2s.tasks.stages.package import PACKAGE
 
 
-def run_result(work: Work, record: RunRecord) -> dict[str, Any]:
-    """Also points `models/RECIPE/SYSTEM` in the workspace at each of the run's packages."""
+def link_models(work: Work, record: RunRecord) -> dict[str, Path]:
+    """Point `models/RECIPE/SYSTEM` in the workspace at each of the run's packages."""
     folder = work.store.folder
     models = {x.label: folder(x.artifact) for x in record.stages if x.stage == PACKAGE.name}
     for system, package in models.items():
         _link(work.workspace.models / record.recipe / system, package)
+    return models
+
+
+def run_result(work: Work, record: RunRecord) -> dict[str, Any]:
+    """Also links its models."""
+    folder, models = work.store.folder, link_models(work, record)
     return {
         "run_id": record.run_id,
         "experiment_id": record.experiment_id,

@@ -1,11 +1,11 @@
-"""Starts a workspace's Prefect and MLflow servers. They end when their starter does."""
+"""Starts a workspace's Prefect and MLflow servers. They end when their users do."""
 
 import os
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
@@ -14,10 +14,12 @@ from pathlib import Path
 from s2s.errors import InputError, S2SError
 from s2s.tasks.engine import telemetry
 from s2s.tasks.engine.destination import Destination
+from s2s.tasks.engine.locks import SharedLock
 from s2s.tasks.engine.workspace import Workspace
 
 HOST = "127.0.0.1"
 MLFLOW_PORT, PREFECT_PORT = 5000, 4200
+LOG = "server.log"
 _START_SECONDS = 300
 
 
@@ -33,14 +35,11 @@ class Server:
     def url(self) -> str:
         return f"http://{HOST}:{self.port}"
 
-    def check_alive(self) -> None:
-        if self.process.poll() is not None:
-            raise S2SError(f"The {self.name} server stopped. {self.log} says why.")
-
     def wait_until_up(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while not self._answers():
-            self.check_alive()
+            if self.process.poll() is not None:
+                raise S2SError(f"The {self.name} server stopped. {self.log} says why.")
             if time.monotonic() > deadline:
                 raise S2SError(f"The {self.name} server did not start in time. See {self.log}.")
             time.sleep(0.1)
@@ -70,6 +69,25 @@ def free_port(wanted: int = 0) -> int:
         return int(probe.getsockname()[1])
 
 
+def chosen_port(chosen: int | None, usual: int) -> Callable[[], int]:
+    """Asked only if a server must start. A usual port that is taken gives way to any."""
+
+    def port() -> int:
+        try:
+            return free_port(usual if chosen is None else chosen)
+        except InputError:
+            if chosen is not None:
+                raise
+            return free_port()
+
+    return port
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
 def prefect_environment(workspace: Workspace, port: int) -> dict[str, str]:
     """What both the server and its clients need. The server's page calls the API by this URL."""
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
@@ -82,7 +100,14 @@ def prefect_environment(workspace: Workspace, port: int) -> dict[str, str]:
 
 
 @contextmanager
-def prefect_server(workspace: Workspace, port: int, with_page: bool) -> Iterator[Server]:
+def prefect_server(
+    workspace: Workspace,
+    port: int,
+    users: SharedLock | None = None,
+    inherited: SharedLock | None = None,
+) -> Iterator[Server]:
+    """With `users` it has its page and its scheduler, and lasts while any process shares that."""
+    with_page = users is not None
     settings = prefect_environment(workspace, port) | {
         "PREFECT_SERVER_UI_ENABLED": str(with_page),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(workspace.prefect / "page"),
@@ -95,7 +120,9 @@ def prefect_server(workspace: Workspace, port: int, with_page: bool) -> Iterator
         settings["PREFECT__SERVER_EPHEMERAL"] = "1"  # only the services that record a run
     command = ["uvicorn", "--factory", "prefect.server.api.server:create_app"]
     command += ["--log-level", "warning"]
-    with _serving("Prefect", workspace.prefect, command, port, "/api/health", settings) as server:
+    with _serving(
+        "Prefect", workspace.prefect, command, port, "/api/health", settings, users, inherited
+    ) as server:
         yield server
 
 
@@ -117,20 +144,37 @@ def _serving(
     port: int,
     health: str,
     settings: Mapping[str, str],
+    users: SharedLock | None = None,
+    inherited: SharedLock | None = None,
 ) -> Iterator[Server]:
     telemetry.switch_off()
     home.mkdir(parents=True, exist_ok=True)
-    log = home / "server.log"
+    log = home / LOG
     command = [sys.executable, "-m", *module, "--host", HOST, "--port", str(port)]
     with log.open("ab") as output:
         process = subprocess.Popen(
-            [sys.executable, "-m", "s2s.flows.lifeline", *command],
+            [
+                sys.executable,
+                "-m",
+                "s2s.flows.lifeline",
+                str(users.path if users else ""),
+                *command,
+            ],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             cwd=home,
             env={**os.environ, **settings},
             start_new_session=True,
+            pass_fds=[inherited.descriptor] if inherited else [],
         )
-    with process:  # closes the pipe, then waits
+    try:
         yield Server(name, port, health, log, process)
+    finally:
+        is_last = users is None or users.own(wait=False)
+        if users:
+            users.release()
+        assert process.stdin is not None
+        process.stdin.close()
+        if is_last:
+            process.wait()

@@ -61,7 +61,7 @@ class Work:
         """If nothing is stale, the last run that shows this very work, with every stage reused."""
         found = {node: x.manifest for node, x in self.forecasts.items() if x.manifest}
         runs, destination = Runs(self.workspace, self.recipe.name), Destination.of(self.workspace)
-        if len(found) < len(self.nodes) or any(runs.abandoned()):
+        if len(found) < len(self.nodes) or any(runs.unsettled()):
             return None
         stages = [
             StageRecord.of(node, Outcome(manifest, False, self.forecasts[node].reason))
@@ -73,7 +73,8 @@ class Work:
             if (
                 (pins == pinned if self.is_whole else pins <= pinned)
                 and (run.status, run.tracking) == ("FINISHED", destination.name)
-                and destination.still_shows(run.run_id)
+                and not run.is_collected
+                and destination.still_shows(run.mlflow_runs)
             ):
                 for node, manifest in found.items():
                     self.store.remember(node, manifest)

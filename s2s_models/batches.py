@@ -38,12 +38,14 @@ class Batch:
         return source, positions >= lengths.to(source.device, non_blocking=True).unsqueeze(1)
 
     def to(self, device: torch.device) -> "Batch":
-        moved = {
-            item.name: tensor.to(device, non_blocking=True)
-            for item in fields(self)
-            if item.name != "source_lengths" and (tensor := getattr(self, item.name)) is not None
-        }
-        return replace(self, **moved)
+        moved = {name: x.to(device, non_blocking=True) for name, x in self._tensors().items()}
+        return replace(self, **moved | {"source_lengths": self.source_lengths})
+
+    def pinned(self) -> "Batch":
+        return replace(self, **{name: x.pin_memory() for name, x in self._tensors().items()})
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return {name: tensor for name, tensor in vars(self).items() if tensor is not None}
 
 
 @dataclass(frozen=True)

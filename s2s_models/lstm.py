@@ -40,7 +40,7 @@ class StackedLSTM(nn.Module):
                 assert isinstance(layer, nn.LSTM)
                 states = self.dropout(states) if depth else states
                 if states.is_cuda:
-                    states, cell = _read_packed(layer, states, lengths)
+                    states, _, cell = read_packed(layer, states, lengths)
                 else:
                     states, cell = _read_padded(layer, states, is_padding)
                 size, last = layer.hidden_size, last_states(states, is_padding)
@@ -49,10 +49,15 @@ class StackedLSTM(nn.Module):
         return states.contiguous(), torch.stack(hiddens, 1), torch.stack(cells, 1)
 
 
-def _read_packed(layer: nn.LSTM, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-    packed = pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False)
-    packed, (_, cell) = layer(packed)
-    return pad_packed_sequence(packed, batch_first=True)[0], cell
+def read_packed(layer: nn.LSTM, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The states, and the last h and m, as `nn.LSTM` lays them out."""
+    # Sorted here, because torch's own sorting fetches the order back from the device, and waits.
+    lengths, order = lengths.sort(descending=True, stable=True)
+    order, back = (x.to(inputs.device, non_blocking=True) for x in (order, order.argsort()))
+    packed = pack_padded_sequence(inputs.index_select(0, order), lengths, batch_first=True)
+    packed, (hidden, cell) = layer(packed)
+    states = pad_packed_sequence(packed, batch_first=True, total_length=inputs.shape[1])[0]
+    return states.index_select(0, back), hidden.index_select(1, back), cell.index_select(1, back)
 
 
 def _read_padded(layer: nn.LSTM, inputs: Tensor, is_padding: Tensor) -> tuple[Tensor, Tensor]:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.interface import DecoderState, Loss, Model, Step
 from s2s.s2s_models.layers import Annotations, Dropout, additive_energy, attend, dot_energy
-from s2s.s2s_models.lstm import full_precision
+from s2s.s2s_models.lstm import full_precision, read_packed
 from s2s.s2s_models.output import OutputLayer
 from s2s.s2s_models.settings import PAD, LuongSettings
 
@@ -59,12 +58,8 @@ class InputFeedingLSTM(Model[_State]):
 
     def encode(self, batch: Batch) -> _State:
         words = self.dropout(self.source_embedding(batch.source))
-        packed = pack_padded_sequence(
-            words, batch.source_lengths, batch_first=True, enforce_sorted=False
-        )
         with full_precision(words.device):
-            packed, final = self.encoder(packed)
-        states, _ = pad_packed_sequence(packed, batch_first=True)
+            states, *final = read_packed(self.encoder, words, batch.source_lengths)
         states = states.contiguous()
         # (layers × directions, batch, size) to (batch, layers, n), joining the directions
         hidden, cell = (

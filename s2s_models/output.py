@@ -43,7 +43,7 @@ class OutputLayer(nn.Linear):
         size = max(self.sampled_words or len(bias), target.numel() + 1)
         if self.training and size < len(bias):
             words, log_chance, target = draw_words(target, len(bias), size)
-            weight, bias = weight.index_select(0, words), bias[words] - log_chance
+            weight, bias = weight.index_select(0, words), bias.index_select(0, words) - log_chance
         objective, nll = _FusedCrossEntropy.apply(
             features.flatten(0, 1),
             weight,

@@ -195,6 +195,9 @@ class TrainSettings(_Closed):
 
     batch_size: int = bounded(64, gt=0)
     bucket_batches: int = bounded(100, gt=0)  # how many batches are sorted by length together
+    # How a batch is spread. Neither changes its gradient, so neither makes a training stale.
+    devices: int = bounded(1, gt=0, le=64)  # GPUs of one machine, or else processes
+    micro_batch: int | None = bounded(None, gt=0)  # the most pairs on a device at once
     shuffle: Literal["each_epoch", "once"] = "each_epoch"
 
     optimizer: Literal["adam", "sgd", "adadelta"] = "adam"

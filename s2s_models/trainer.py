@@ -11,13 +11,14 @@ import torch
 
 from s2s.errors import S2SError
 from s2s.s2s_models import checkpoint
-from s2s.s2s_models.batches import Batch, Corpus, training_order
+from s2s.s2s_models.batches import Corpus, training_order
+from s2s.s2s_models.gradient import Gradient, Share
 from s2s.s2s_models.interface import Model, best_device
 from s2s.s2s_models.likelihood import perplexity
 from s2s.s2s_models.optimizers import build_optimizer, learning_rate, update
 from s2s.s2s_models.output import OutputLayer
-from s2s.s2s_models.ragged import Rows
-from s2s.s2s_models.settings import PAD, TrainSettings
+from s2s.s2s_models.settings import TrainSettings
+from s2s.s2s_models.team import Team
 
 _LOG_EVERY = 50  # steps; only then does the host wait for the device
 _CHECKPOINT_SECONDS = 60.0
@@ -79,10 +80,11 @@ class Trainer:
         self._last_step = settings.steps or math.ceil(
             (settings.epochs or 0) * self._steps_per_epoch
         )
-        self._mixed = _takes_bf16(settings.precision, self.model.device)
+        self._team = Team()
+        self._gradient = Gradient(self.model, train, settings, self._team)
 
     def run(self) -> None:
-        """Train to the end, and leave the chosen checkpoint's weights in `self.model`."""
+        """Train to the end, and leave the chosen weights in the first process's `self.model`."""
         self._resume()
         progress = self.progress
         validate_every = self._settings.validate_every or self._steps_per_epoch
@@ -91,49 +93,50 @@ class Trainer:
             epoch, position = divmod(progress.step, self._steps_per_epoch)
             if position == 0:
                 self.model.start_epoch()
-            for rows in training_order(self._train, self._settings, epoch, position):
-                self._take_step(rows)
+            batches = training_order(self._train, self._settings, epoch, position)
+            for share in self._gradient.shares(batches):
+                self._take_step(share)
                 is_validation = progress.step % validate_every == 0
                 is_checkpoint = time.monotonic() >= self._next_checkpoint
                 if is_validation or progress.step % _LOG_EVERY == 0 or self._is_done():
                     self._log_training()
                     if is_validation:
                         self._validate()
-                    if is_validation or is_checkpoint or self._is_done():
+                    if self._team.leads and (is_validation or is_checkpoint or self._is_done()):
                         self._save()
                 self._observer.advance(progress.step, self._last_step)
                 if self._is_done():
                     break
         if progress.step % validate_every:
             self._validate()  # left out of the checkpoint: a longer training would not make it
-        checkpoint.set_weights(self.model, self._best)
+        if self._team.leads:
+            checkpoint.set_weights(self.model, self._best)
         self.model.eval()
 
     def _is_done(self) -> bool:
         patience = self._settings.patience or math.inf
         return self.progress.step >= self._last_step or self.progress.since_best >= patience
 
-    def _take_step(self, rows: Rows) -> None:
-        settings, progress, device = self._settings, self.progress, self.model.device
+    def _take_step(self, share: Share) -> None:
+        settings, progress = self._settings, self.progress
         if not self._window.steps:
             self._window.started = time.perf_counter()
             self.model.train()
-        batch = self._train.batch(rows)
-        tokens = _target_tokens(batch)
-        with torch.autocast(device.type, torch.bfloat16, enabled=self._mixed):
-            loss = self.model.loss(batch.to(device), settings.label_smoothing)
-        (loss.objective / (tokens if settings.loss_per == "token" else len(batch))).backward()
+        if not self._team.leads:  # the checkpoint holds only the first process's generator
+            torch.manual_seed(hash((settings.seed, self._team.rank, progress.step)) % 2**32)
+        nll = self._gradient.add(share)
         rate = learning_rate(
             settings, progress.step, self._steps_per_epoch, self._last_step, progress.plateaus
         )
         norm = update(self._optimizer, rate, settings.clip_norm)
-        self._window.add(loss.nll.sum(), norm, tokens, rate)
+        self._window.add(nll, norm, share.tokens, rate)
         progress.step += 1
         progress.longest_wait = max(progress.longest_wait, progress.since_best)
 
     def _log_training(self) -> None:
         window, self._window = self._window, _Window()
-        loss = self._finite(float(window.nll) / window.tokens, "the training loss")
+        nll = float(self._team.total(torch.as_tensor(window.nll)))
+        loss = self._finite(nll / window.tokens, "the training loss")
         seconds = time.perf_counter() - window.started
         self.progress.tokens += window.tokens
         self.progress.seconds += seconds
@@ -151,10 +154,8 @@ class Trainer:
     def _validate(self) -> None:
         settings, progress = self._settings, self.progress
         epochs = progress.step / self._steps_per_epoch
-        value = perplexity(self.model, self._valid, settings.batch_size)
-        figures = {"perplexity": self._finite(value, "the validation perplexity")}
-        if self._metric:
-            figures[settings.select_by] = self._metric(self.model)
+        figures = self._team.leaders(self._measure() if self._team.leads else {})
+        value = figures["perplexity"]
         self._point(
             {"valid/loss": math.log(value)} | {f"valid/{name}": x for name, x in figures.items()}
         )
@@ -170,9 +171,17 @@ class Trainer:
         # The last checkpoint to enter the best few is still among them at the end.
         if rank < settings.select_among:
             progress.best, progress.best_step = figures, progress.step
-            self._best = checkpoint.copy_weights(self.model)
+            self._best = checkpoint.copy_weights(self.model) if self._team.leads else {}
         told = ", ".join(f"{name} {figure:.2f}" for name, figure in figures.items())
         self._observer.say(f"epoch {epochs:.4g}: validation {told}{' (best)' if is_best else ''}")
+
+    def _measure(self) -> dict[str, float]:
+        settings = self._settings
+        value = perplexity(self.model, self._valid, settings.micro_batch or settings.batch_size)
+        figures = {"perplexity": self._finite(value, "the validation perplexity")}
+        if self._metric:
+            figures[settings.select_by] = self._metric(self.model)
+        return figures
 
     def _merit(self, figures: dict[str, float]) -> tuple[float, float]:
         """Perplexity breaks a tie, as when an early model's BLEU stays at 0."""
@@ -234,16 +243,3 @@ class _Window:
     def add(self, nll: torch.Tensor, norm: torch.Tensor, tokens: int, rate: float) -> None:
         self.nll, self.norm = nll + self.nll, norm + self.norm
         self.steps, self.tokens, self.rate = self.steps + 1, self.tokens + tokens, rate
-
-
-def _takes_bf16(precision: str, device: torch.device) -> bool:
-    if precision in ("fp32", "bf16"):
-        return precision == "bf16"
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return precision == "mixed" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
-def _target_tokens(batch: Batch) -> int:
-    assert batch.target is not None
-    return int((batch.target != PAD).sum())

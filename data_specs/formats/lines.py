@@ -15,7 +15,15 @@ MAX_LINE_BYTES = 1_000_000
 
 def read_lines(path: Path | Member) -> Iterator[str]:
     """Of a file in WMT's SGML, the segments."""
-    return (segment.text for segment in _segments(path)) if _is_sgml(path) else _lines(path)
+    return (segment.text for segment in _segments(path)) if _is_sgml(path) else _plain_lines(path)
+
+
+def _plain_lines(path: Path | Member) -> Iterator[str]:
+    for first in (lines := _lines(path)):
+        if sgml.OPENING.match(first):
+            raise InputError(f"{path}:1: this is WMT's SGML. Give it a name that ends in .sgm.")
+        yield first
+        yield from lines
 
 
 def _lines(path: Path | Member) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from s2s.errors import InputError
 
 SUFFIXES = (".sgm", ".sgml")
+OPENING = re.compile(r"<((src|ref|tst)set|doc|seg)\s[^<>]*id=", re.IGNORECASE)
 _TAG = re.compile(r"<(doc|seg)(\s[^<>]*)?>", re.IGNORECASE)
 _END = re.compile(r"</seg\s*>", re.IGNORECASE)
 _ID = re.compile(r"""\s(?:doc)?id\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""", re.IGNORECASE)

@@ -75,8 +75,12 @@ def _of_lists(scorer: _Scorer, arguments: Namespace, weight: float) -> Iterator[
         return Pair(sources[entry.source], place, Target(entry.text, mark), f"{path}:{entry.line}")
 
     def mixed(entry: Entry, output: Output) -> Entry:
-        own = written_features({"s2s_log_prob": output.features["log_prob"]})
-        score = (1 - weight) * entry.score + weight * output.score
+        if not (entry.text or sources[entry.source].strip()):
+            return entry  # no search was made
+        own = written_features({"s2s_log_prob": (log_prob := output.features["log_prob"])})
+        # A list of s2s ranks by scores that may be per token. Moses's are totals.
+        comparable = output.score if entry.features.startswith("log_prob=") else log_prob
+        score = (1 - weight) * entry.score + weight * comparable
         return entry._replace(features=f"{entry.features} {own}".lstrip(), score=score)
 
     for lists in _gathered(_checked_lists(arguments, len(sources)), scorer.at_once):

@@ -1,14 +1,13 @@
 """`s2s run` and `s2s plan`."""
 
 import json
-import os
 import shlex
 from argparse import Namespace
 from collections import Counter
-from contextlib import ExitStack
 from typing import Any
 
 from s2s.flows import servers
+from s2s.flows.prefect_access import prefect_api
 from s2s.flows.results import plan_result, run_result
 from s2s.flows.score_table import text_perplexities, text_scores
 from s2s.flows.work import Work
@@ -60,34 +59,23 @@ def _work(arguments: Namespace) -> Work:
 
 def _run_flow(workspace: Workspace, arguments: Namespace) -> dict[str, Any]:
     workspace.create()
-    # Stages report their own progress and failures. Prefect's log still reaches its page.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    with ExitStack() as running:
-        if os.environ.get("PREFECT_API_URL"):
-            from s2s.flows.pipeline import check_server
+    with prefect_api(workspace, None, _import_while_waiting):
+        from s2s.flows.pipeline import pipeline
+        from s2s.flows.prefect_runs import flush_logs
 
-            check_server()
-        else:
-            tell("starting Prefect")
-            with workspace.lock("prefect"):  # two servers migrating one database race
-                port = servers.free_port()
-                server = running.enter_context(servers.prefect_server(workspace, port, False))
-                os.environ.update(servers.prefect_environment(workspace, port))
-                _import_while_waiting()
-                server.wait_until_up()
-
-        from s2s.flows.pipeline import flush_logs, pipeline
-
-        running.callback(flush_logs)
-        return pipeline(
-            arguments.recipe,
-            overrides=arguments.overrides,
-            workspace=str(workspace.root),
-            until=arguments.until,
-            only=arguments.only,
-            force=arguments.force,
-            verify=arguments.verify,
-        )
+        try:
+            return pipeline(
+                arguments.recipe,
+                overrides=arguments.overrides,
+                workspace=str(workspace.root),
+                until=arguments.until,
+                only=arguments.only,
+                force=arguments.force,
+                verify=arguments.verify,
+                ray=arguments.ray,
+            )
+        finally:
+            flush_logs()
 
 
 def _import_while_waiting() -> None:

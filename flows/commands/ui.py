@@ -4,9 +4,11 @@ import os
 import time
 from argparse import Namespace
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
-from s2s.errors import InputError
+from s2s.errors import S2SError
 from s2s.flows import servers
+from s2s.flows.prefect_access import prefect_api
 from s2s.tasks.engine.destination import Destination, runs_page
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import last_run
@@ -14,44 +16,30 @@ from s2s.tasks.engine.workspace import Workspace
 
 
 def ui(arguments: Namespace) -> None:
-    workspace = Workspace.at(arguments.workspace)
-    if not workspace.exists:
-        raise InputError(
-            f"{workspace.root} is not a workspace. Run a recipe first, or correct --workspace."
-        )
+    workspace = Workspace.existing(arguments.workspace)
     destination = Destination.of(workspace)
     mlflow, prefect = destination.page, os.environ.get("PREFECT_API_URL")
-    started = []
+    logs = {}  # of the workspace's own servers, by port
     with ExitStack() as running:
-        with workspace.lock("prefect"), workspace.lock("mlflow"):  # either may create a database
+        with destination.opening():
             if not mlflow:
-                destination.follow_move()
-                port = _port(arguments.mlflow_port, servers.MLFLOW_PORT)
-                started.append(running.enter_context(servers.mlflow_server(workspace, port)))
-                mlflow = started[-1].url
-            if not prefect:
-                port = _port(arguments.prefect_port, servers.PREFECT_PORT)
-                started.append(running.enter_context(servers.prefect_server(workspace, port, True)))
-                prefect = started[-1].url
-            for server in started:
-                tell(f"starting {server.name}")
+                port = servers.chosen_port(arguments.mlflow_port, servers.MLFLOW_PORT)()
+                server = running.enter_context(servers.mlflow_server(workspace, port))
+                tell("starting MLflow")
                 server.wait_until_up()
+                mlflow, logs[port] = server.url, server.log
+        if not prefect:
+            page_port = servers.chosen_port(arguments.prefect_port, servers.PREFECT_PORT)
+            prefect = running.enter_context(prefect_api(workspace, page_port))
+            logs[urlsplit(prefect).port or 0] = workspace.prefect / servers.LOG
 
         last = last_run(workspace, destination.name)
         print(f"MLflow   {runs_page(mlflow, last.experiment_id) if last else mlflow}")
         print(f"Prefect  {prefect.rstrip('/').removesuffix('/api')}", flush=True)
-        if started:
+        if logs:
             tell("Press Ctrl-C to stop.")
-        while started:
+        while logs:
             time.sleep(1)
-            for server in started:
-                server.check_alive()
-
-
-def _port(chosen: int | None, usual: int) -> int:
-    if chosen is not None:
-        return servers.free_port(chosen)
-    try:
-        return servers.free_port(usual)
-    except InputError:
-        return servers.free_port()
+            for port, log in logs.items():
+                if not servers.is_listening(port):
+                    raise S2SError(f"The server on port {port} stopped. {log} says why.")

@@ -2,16 +2,24 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from s2s.tasks.engine.databases import created_whole
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.records import Record
 from s2s.tasks.engine.workspace import Workspace
 
-_LOCATIONS = [("experiments", "artifact_location"), ("runs", "artifact_uri")]
+_LOCATIONS = [
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+]
 
 
 class _Location(Record):
@@ -52,16 +60,45 @@ class Destination:
             return None
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
 
-    def still_shows(self, run_id: str) -> bool:
-        """Whether the workspace's database has the run. A shared server is taken on trust."""
+    def still_shows(self, run_ids: Sequence[str]) -> bool:
+        """Whether none was deleted. A shared MLflow that does not say is taken on trust."""
         if self.shared_uri:
-            return True
+            return not (self.page and any(map(self._server_has_deleted, run_ids)))
         query = "select 1 from runs where run_uuid = ? and lifecycle_stage = 'active'"
         try:
             with closing(sqlite3.connect(f"{self.database.as_uri()}?mode=ro", uri=True)) as db:
-                return db.execute(query, [run_id]).fetchone() is not None
+                return all(db.execute(query, [run_id]).fetchone() for run_id in run_ids)
         except sqlite3.Error:
             return False
+
+    def _server_has_deleted(self, run_id: str) -> bool:
+        import httpx  # only a shared server is worth the wait
+
+        user, password, token = (
+            os.environ.get(f"MLFLOW_TRACKING_{x}", "") for x in ("USERNAME", "PASSWORD", "TOKEN")
+        )
+        with suppress(httpx.HTTPError, ValueError, KeyError):
+            answer = httpx.get(
+                f"{(self.shared_uri or '').rstrip('/')}/api/2.0/mlflow/runs/get",
+                params={"run_id": run_id},
+                auth=(user, password) if user else None,
+                headers={"Authorization": f"Bearer {token}"} if token else None,
+                timeout=1,
+            ).json()
+            is_purged = answer.get("error_code") == "RESOURCE_DOES_NOT_EXIST"
+            return bool(is_purged or answer["run"]["info"]["lifecycle_stage"] == "deleted")
+        return False
+
+    @contextmanager
+    def opening(self) -> Iterator[None]:
+        """For the block in which MLflow opens the database, which it may have to create."""
+        if self.shared_uri:
+            yield
+            return
+        with self.workspace.lock("mlflow"):  # two processes that create it race
+            with created_whole(self.database):
+                yield
+            self.follow_move()
 
     def follow_move(self) -> None:
         """MLflow stores absolute locations, so mend them if the workspace was moved or copied."""

@@ -33,24 +33,33 @@ class FileDigests:
         self._workspace, self._verify = workspace, verify
         self._read: set[Path] = set()
 
-    def of(self, path: Path, is_final: bool = False) -> str:
-        """`is_final` promises that nothing writes to the file any more."""
+    def of(self, path: Path) -> str:
         status = path.stat()
-        note = self._workspace.store / "digests" / f"{status.st_dev}-{status.st_ino}.json"
-        is_big = status.st_size >= _BIG_BYTES
-        if is_big and (note in self._read or not self._verify):
+        note = self._note(status)
+        if status.st_size >= _BIG_BYTES and (note in self._read or not self._verify):
             remembered = _Remembered.load(note)
             if remembered and remembered.stamp == _stamp(status):
                 return remembered.digest
 
-        is_settled = is_final or time.time() - status.st_ctime > _SETTLED_SECONDS
+        is_settled = time.time() - status.st_ctime > _SETTLED_SECONDS
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if is_big and is_settled and self._workspace.exists:
-            with suppress(OSError):  # a read-only workspace can still be planned
-                _Remembered(stamp=_stamp(status), digest=digest).save(note)
-                self._read.add(note)
+        if is_settled:
+            self._remember(status, digest)
         return digest
+
+    def remember(self, path: Path, digest: str) -> None:
+        """For a file that nothing writes to any more."""
+        self._remember(path.stat(), digest)
+
+    def _remember(self, status: os.stat_result, digest: str) -> None:
+        if status.st_size >= _BIG_BYTES and self._workspace.exists:
+            with suppress(OSError):  # a read-only workspace can still be planned
+                _Remembered(stamp=_stamp(status), digest=digest).save(self._note(status))
+                self._read.add(self._note(status))
+
+    def _note(self, status: os.stat_result) -> Path:
+        return self._workspace.store / "digests" / f"{status.st_dev}-{status.st_ino}.json"
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int, int]:

@@ -6,13 +6,31 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import (
+    FIRST_EXCEPTION,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, TypeVar
 
 from s2s.errors import S2SError
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+class Workers(NamedTuple):
+    pool: Executor
+    cores: int
+
+
+CLUSTER = ContextVar[Workers | None]("cluster", default=None)
+"""While it is set, its workers take the place of this machine's processes."""
 
 
 def cores() -> int:
@@ -29,21 +47,44 @@ def across_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R
 
 def across_processes(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """For work in Python. Unlike those of `multiprocessing`, loky's never rerun a user's script."""
+    if cluster := CLUSTER.get():
+        yield from _in_order(cluster.pool, function, items, cluster.cores + 1)
+    elif (count := min(cores(), len(items))) < 2:
+        yield from map(function, items)
+    else:
+        with _processes(count, "1", "on fewer cores, such as with LOKY_MAX_CPU_COUNT=2") as pool:
+            yield from _in_order(pool, function, items, count + 1)
+
+
+def side_by_side(function: Callable[[int], R], count: int, watch: Callable[[], None]) -> list[R]:
+    """`function(rank)` in so many processes that wait for each other. One's failure ends all."""
+    threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, cores() // count))
+    with _processes(count, threads, "with train.micro_batch") as pool:
+        futures = [pool.submit(function, rank) for rank in range(count)]
+        while True:
+            done, running = wait(futures, 0.2, FIRST_EXCEPTION)
+            watch()
+            results = [future.result() for future in futures if future in done]
+            if not running:
+                return results
+
+
+@contextmanager
+def _processes(count: int, threads: str, mend: str) -> Iterator[Executor]:
     from loky import ProcessPoolExecutor
 
-    if (count := min(cores(), len(items))) < 2:
-        yield from map(function, items)
-        return
-    with ProcessPoolExecutor(
-        count, initializer=_follow, initargs=(os.getpid(),), env={"OMP_NUM_THREADS": "1"}
-    ) as pool:
-        try:
-            yield from _in_order(pool, function, items, count + 1)
-        except BrokenExecutor:
-            raise S2SError(
-                "A worker process was killed, most likely for want of memory. "
-                "Run again on fewer cores, such as with LOKY_MAX_CPU_COUNT=2."
-            ) from None
+    pool = ProcessPoolExecutor(
+        count, initializer=_follow, initargs=(os.getpid(),), env={"OMP_NUM_THREADS": threads}
+    )
+    try:
+        yield pool
+        pool.shutdown()
+    except BrokenExecutor:
+        raise S2SError(
+            f"A worker process was killed, most likely for want of memory. Run again {mend}."
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 def _in_order(

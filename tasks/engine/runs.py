@@ -1,12 +1,14 @@
 """The store's own record of each run. It pins the artifacts used, and MLflow shows a copy."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
+from s2s.errors import S2SError
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.records import Record
 from s2s.tasks.engine.stage import Measurement, Node
@@ -14,6 +16,8 @@ from s2s.tasks.engine.store import Outcome
 from s2s.tasks.engine.workspace import Workspace
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
+TOKEN = "s2s.run"
+"""The tag by which a record finds its MLflow runs, even if it never learned their ids."""
 
 
 class StageRecord(BaseModel):
@@ -65,12 +69,24 @@ class RunRecord(Record):
     tags: dict[str, str]
     tracking: str  # which MLflow holds the copy
     experiment_id: str
-    run_id: str
+    run_id: str = ""
     system_runs: dict[str, str] = Field(default_factory=dict)
     status: Status = "RUNNING"
+    cause: str = ""  # of a failure
+    is_settled: bool = False  # whether MLflow has the final status
+    is_whole: bool = True  # whether it took the recipe's whole graph
+    is_collected: bool = False  # whether `gc` has let go of what it pinned
+    building: str = ""  # the last node begun
+    started: list[str] = Field(
+        default_factory=list
+    )  # the keys of its builds and their work folders
     stages: list[StageRecord] = Field(default_factory=list)
     scores: list[ScoreRecord] = Field(default_factory=list)
     perplexities: dict[str, Measurement] = Field(default_factory=dict)  # by system
+
+    @property
+    def mlflow_runs(self) -> list[str]:
+        return [run_id for run_id in (self.run_id, *self.system_runs.values()) if run_id]
 
 
 class Runs:
@@ -85,30 +101,31 @@ class Runs:
             if record := RunRecord.load(self._path(number)):
                 yield record
 
-    def claim_number(self) -> tuple[int, FileLock]:
-        """The next run's number, and a held lock that tells others that the run is alive."""
+    @contextmanager
+    def next_number(self) -> Iterator[int]:
+        """Within the block, a lock tells others that the run is alive."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        with self._workspace.lock(f"runs-{self._name}"):
-            number = max(self._numbers(), default=0) + 1
-            alive = self._alive(number)
-            alive.acquire()
-            self._path(number).touch()
-        return number, alive
+        with ExitStack() as held:
+            with self._workspace.lock(f"runs-{self._name}"):
+                number = max(self._numbers(), default=0) + 1
+                held.enter_context(self._alive(number))
+                self._path(number).touch()
+            yield number
 
     def save(self, record: RunRecord) -> None:
         record.save(self._path(record.number))
 
-    def abandoned(self) -> Iterator[RunRecord]:
-        """Runs whose process died with no chance to say so."""
+    def unsettled(self) -> Iterator[RunRecord]:
+        """Runs that are over, but whose process died or could not reach MLflow to say so."""
         for seen in self.newest_first():
-            if seen.status != "RUNNING":
+            if seen.is_settled:
                 continue
             try:
                 with self._alive(seen.number).acquire(blocking=False):
                     record = RunRecord.load(self._path(seen.number))  # it may just have ended
             except Timeout:
                 continue
-            if record and record.status == "RUNNING":
+            if record and not record.is_settled:
                 yield record
 
     def _numbers(self) -> list[int]:
@@ -119,6 +136,16 @@ class Runs:
 
     def _alive(self, number: int) -> FileLock:
         return self._workspace.lock(f"run-{self._name}-{number}")
+
+
+def all_runs(workspace: Workspace) -> list[RunRecord]:
+    records = []
+    for path in workspace.store.glob("runs/*/*.json"):
+        if record := RunRecord.load(path):
+            records.append(record)
+        elif path.stat().st_size:
+            raise S2SError(f"{path} is damaged, so what its run needs is unknown. Delete it.")
+    return records
 
 
 def last_run(workspace: Workspace, tracking: str) -> RunRecord | None:

@@ -90,6 +90,8 @@ class Stage(Generic[S]):
     without_budget: Callable[[S], S] | None = None
     # The folder of a system's MLflow run that shows the artifact's files.
     shown_in: str | None = None
+    # How many GPUs a build takes on a cluster. One that takes none stays with the flow.
+    gpus: Callable[[S], int] = lambda settings: 0
 
 
 @dataclass(frozen=True)

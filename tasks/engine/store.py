@@ -97,9 +97,7 @@ class Store:
         self, node: Node, inputs: Mapping[str, Input], force: bool, report: Reporter, run_id: str
     ) -> Outcome:
         """Reuse the node's artifact or build it. Of two processes, one builds and one reuses."""
-        work_key = key = key_of(node.stage, node.settings, inputs)
-        if node.stage.without_budget:
-            work_key = key_of(node.stage, node.stage.without_budget(node.settings), inputs)
+        key, work_key = keys_of(node, inputs)
         force &= key not in self._built  # two nodes may be the same work
         if not force and (found := self.find(node, inputs)):
             self.remember(node, found)
@@ -163,9 +161,10 @@ class Store:
         folder = self.folder(manifest.artifact)
         with self.workspace.lock("publish"):  # two keys may give the same content
             if not self._is_whole(manifest):
-                for name in manifest.files:
+                for name, digest in manifest.files.items():
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     (built / name).replace(folder / name)
+                    self._files.remember(folder / name, digest)  # moving it changed its ctime
         manifest.save(self._manifest_path(manifest.key))
 
     def _is_whole(self, manifest: Manifest) -> bool:
@@ -177,7 +176,7 @@ class Store:
 
     def _contents(self, built: Path) -> dict[str, str]:
         return {
-            path.relative_to(built).as_posix(): self._files.of(path, is_final=True)
+            path.relative_to(built).as_posix(): self._files.of(path)
             for path in sorted(built.rglob("*"))
             if path.is_file()
         }
@@ -190,6 +189,12 @@ class Store:
 
     def _last_path(self, node: Node) -> Path:
         return self._root / "last" / f"{digest_of([self._recipe, node.id])[:32]}.json"
+
+
+def keys_of(node: Node, inputs: Mapping[str, Input]) -> tuple[str, str]:
+    """That of the build, and that of its work folder."""
+    unbounded = (node.stage.without_budget or (lambda settings: settings))(node.settings)
+    return key_of(node.stage, node.settings, inputs), key_of(node.stage, unbounded, inputs)
 
 
 def _used(use: Use, available: Available) -> Input:

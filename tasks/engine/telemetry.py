@@ -1,4 +1,4 @@
-"""Keeps Prefect and MLflow from calling out. It must run before either is imported."""
+"""Keeps Prefect, MLflow and Ray from calling out. It must run before they are imported."""
 
 import os
 
@@ -9,6 +9,8 @@ _OFF = {
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "off",
 }
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -12,19 +13,25 @@ from typing import Any
 
 from s2s.errors import InputError, S2SError
 from s2s.tasks.engine import telemetry
+from s2s.tasks.engine.causes import cause_of
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.manifest import flatten
 from s2s.tasks.engine.progress import Point
-from s2s.tasks.engine.runs import Status
+from s2s.tasks.engine.runs import TOKEN, RunRecord, Status
 
 telemetry.switch_off()
+# Or each call to a server that is away would hold up a training for four minutes.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 
 import mlflow.artifacts  # noqa: E402
 from mlflow import MlflowClient  # noqa: E402
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag  # noqa: E402
 from mlflow.exceptions import MlflowException  # noqa: E402
+from sqlalchemy.exc import SQLAlchemyError  # noqa: E402
 
-logging.getLogger("mlflow.store.db.utils").setLevel(logging.WARNING)  # it narrates its set-up
+# These narrate the set-up, each retry, and the errors that they go on to raise.
+logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
+logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
 
 _DIGEST_LENGTH = 32  # MLflow keeps at most 36 characters
 
@@ -33,20 +40,19 @@ _DIGEST_LENGTH = 32  # MLflow keeps at most 36 characters
 def _explained() -> Iterator[None]:
     try:
         yield
-    except MlflowException as error:
-        raise S2SError(
-            f"MLflow failed: {error.message} Finished stages are kept, so mend that and run again."
-        ) from error
+    except (MlflowException, OSError, SQLAlchemyError) as error:
+        text = cause_of(error).removeprefix(f"{type(error).__name__}: ")
+        if "Max retries exceeded" in text:  # the rest is a chain of nested errors
+            text = "the server at MLFLOW_TRACKING_URI does not answer"
+        raise S2SError(f"MLflow failed: {text.rstrip('.')}.") from error
 
 
 class Tracking:
     @_explained()
     def __init__(self, destination: Destination) -> None:
         self._destination = destination
-        destination.workspace.mlflow.mkdir(parents=True, exist_ok=True)
-        with destination.workspace.lock("mlflow"):  # two processes creating the database race
+        with destination.opening():
             self._client = MlflowClient(destination.uri)
-            destination.follow_move()
 
     @_explained()
     def experiment(self, recipe: str) -> str:
@@ -67,37 +73,52 @@ class Tracking:
 
     @_explained()
     def open_run(
-        self,
-        experiment_id: str,
-        name: str,
-        settings: Mapping[str, Any],
-        tags: Mapping[str, str],
-        parent: str | None = None,
+        self, experiment_id: str, name: str, tags: Mapping[str, str], parent: str | None = None
     ) -> str:
         tags = {**tags, "mlflow.source.name": "s2s", "mlflow.source.type": "JOB"}
         if parent:
             tags["mlflow.parentRunId"] = parent
-        run_id = str(self._client.create_run(experiment_id, tags=tags, run_name=name).info.run_id)
+        return str(self._client.create_run(experiment_id, tags=tags, run_name=name).info.run_id)
+
+    @_explained()
+    def close_run(self, run_id: str, status: Status, cause: str) -> None:
+        if cause:
+            self.log_tags(run_id, {"s2s.error": cause[:2000]})
+        with redirect_stdout(io.StringIO()):  # MLflow prints a server's links among our results
+            self._client.set_terminated(run_id, status)
+
+    @_explained()
+    def close_open_runs(self, record: RunRecord) -> None:
+        """Give the record's status to those of its runs that have none."""
+        query = f"tags.`{TOKEN}` = '{record.tags.get(TOKEN)}' and attributes.status = 'RUNNING'"
+        for run in self._client.search_runs([record.experiment_id], query):
+            self.close_run(run.info.run_id, record.status, record.cause)
+
+    @_explained()
+    def is_active(self, run_id: str) -> bool:
+        try:
+            return bool(self._client.get_run(run_id).info.lifecycle_stage == "active")
+        except MlflowException as error:
+            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                return False
+            raise
+
+    @_explained()
+    def registered_sources(self) -> str:
+        """The run and the source of every registered model's every version, a line for each."""
+        pages = [self._client.search_model_versions()]
+        while pages[-1].token:
+            pages.append(self._client.search_model_versions(page_token=pages[-1].token))
+        return "\n".join(f"{x.run_id} {x.source}" for page in pages for x in page)
+
+    @_explained()
+    def log_settings(self, run_id: str, settings: Mapping[str, Any]) -> None:
         params = [
             Param(key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
             for key, value in flatten(settings)
             if value is not None
         ]
         self._client.log_batch(run_id, params=params)
-        return run_id
-
-    @_explained()
-    def close_run(self, run_id: str, status: Status) -> None:
-        with redirect_stdout(io.StringIO()):  # MLflow prints a server's links among our results
-            self._client.set_terminated(run_id, status)
-
-    def kill_if_running(self, run_id: str) -> None:
-        try:
-            info = self._client.get_run(run_id).info
-        except MlflowException:
-            return  # the user has purged it
-        if info.status == "RUNNING" and info.lifecycle_stage == "active":
-            self.close_run(run_id, "KILLED")
 
     @_explained()
     def log_points(self, run_id: str, points: Sequence[Point]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from s2s.errors import InputError
+from s2s.tasks.engine.locks import SharedLock
 from s2s.tasks.engine.records import Record
 
 
@@ -23,6 +24,14 @@ class Workspace:
             raise InputError(f"{root} is a file. Give --workspace a folder.")
         Record.load(root / "workspace.json")  # refuses a newer format
         return cls(root)
+
+    @classmethod
+    def existing(cls, folder: str | None) -> "Workspace":
+        if not (found := cls.at(folder)).exists:
+            raise InputError(
+                f"{found.root} is not a workspace. Run a recipe first, or correct --workspace."
+            )
+        return found
 
     @property
     def exists(self) -> bool:
@@ -58,3 +67,10 @@ class Workspace:
         """Held through the operating system, so a killed process leaves none behind."""
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.root / "locks" / name)
+
+    def shared_lock(self, name: str) -> SharedLock:
+        return SharedLock(self.root / "locks" / name)
+
+    def in_use(self) -> SharedLock:
+        """Runs share it, and whatever deletes must own it."""
+        return self.shared_lock("in-use")

@@ -49,4 +49,4 @@ def _build(job: Job, settings: DecodeSettings) -> Result:
     return Result(outputs=table.digests, rows=table.rows, dropped=0, facts={**facts})
 
 
-DECODE = Stage("decode", 1, _build, shown_in="outputs")
+DECODE = Stage("decode", 1, _build, shown_in="outputs", gpus=lambda settings: 1)

@@ -11,6 +11,7 @@ from s2s.data_specs.schemas import OVERLAP
 from s2s.data_specs.tables import TableWriter, read_shard, read_shards, shard_paths
 from s2s.tasks.engine.parallel import across_threads
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
+from s2s.tasks.text.tokenizers import MOSES_ESCAPES, unescape
 
 COLUMNS = ("line", "source")
 
@@ -57,8 +58,10 @@ def _build(job: Job, settings: Settings) -> Result:
 
 
 def _key(table: pa.Table) -> pa.Array:
-    """Without case and spaces, so that a tokenized copy matches too."""
+    """Without case, spaces and Moses's escapes, so that a tokenized copy matches too."""
     text = pc.utf8_lower(pc.utf8_trim_whitespace(table["source"].combine_chunks()))
+    for escape in MOSES_ESCAPES if pc.any(pc.match_substring(text, "&")).as_py() else ():
+        text = pc.replace_substring(text, escape, unescape(escape))
     return pc.replace_substring(pc.replace_substring(text, " ", ""), "\xa0", "")
 
 

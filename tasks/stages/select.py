@@ -32,7 +32,7 @@ MAX_DOMAIN_ROWS = 500_000  # its models are built in memory
 
 
 class SelectSettings(Settings):
-    keep: float  # pairs, or under 1 their share
+    keep: float  # pairs, or up to 1 their share
     order: int
     sides: tuple[str, ...]
 
@@ -46,7 +46,7 @@ def _build(job: Job, settings: SelectSettings) -> Result:
             f"{'; '.join(x.origin for x in job.parts('domain'))}: {rows:,} rows, and a domain may "
             f"have {MAX_DOMAIN_ROWS:,}. Give data.select.domain a `limit`."
         )
-    wanted = min(total, math.ceil(settings.keep * (total if settings.keep < 1 else 1) - 1e-6))
+    wanted = min(total, math.ceil(settings.keep * (total if settings.keep <= 1 else 1) - 1e-6))
     kept = TableWriter(job.folder, read_schema(pairs).append(DIFFERENCE))
     dropped, shards = DroppedRows(job), shard_paths(pairs)
 

@@ -1,13 +1,19 @@
 """Train one neural model, resuming from the stage's work folder if it holds a checkpoint."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, field_serializer
 
+from s2s.errors import InputError, S2SError
 from s2s.s2s_models.settings import ModelSettings, TrainSettings
+from s2s.tasks.engine.parallel import side_by_side
+from s2s.tasks.engine.relay import Relay, RelayedReporter
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.scoring.held_out import References
 from s2s.tasks.scoring.perplexity import as_measurement
@@ -34,8 +40,35 @@ class TrainStageSettings(Settings):
     train: TrainSettings
     metric: MetricSettings | None = None
 
+    @field_serializer("train", mode="wrap")
+    def _without_hardware(self, train: TrainSettings, dump: SerializerFunctionWrapHandler) -> Any:
+        return {
+            name: x for name, x in dump(train).items() if name not in ("devices", "micro_batch")
+        }
+
 
 def _build(job: Job, settings: TrainStageSettings) -> Result:
+    if (devices := settings.train.devices) == 1:
+        return _train(job, settings)
+    import torch
+
+    if 0 < (gpus := torch.cuda.device_count()) < devices:
+        raise InputError(f"train.devices is {devices}, but the GPUs here number {gpus}. Lower it.")
+    with job.scratch() as scratch:
+        relay = Relay(scratch / "reports", job.report)
+        member = partial(_train_in_team, replace(job, report=relay.far_end()), settings, scratch)
+        return side_by_side(member, devices, relay.pass_on)[0]
+
+
+def _train_in_team(job: Job, settings: TrainStageSettings, scratch: Path, rank: int) -> Result:
+    from s2s.s2s_models.team import join_team
+
+    join_team(rank, settings.train.devices, scratch / "meeting")
+    unread = RelayedReporter(Path(os.devnull))
+    return _train(replace(job, report=unread) if rank else job, settings, leads=not rank)
+
+
+def _train(job: Job, settings: TrainStageSettings, leads: bool = True) -> Result:
     # Imported here and in `_metric`, because `plan` must not wait for torch.
     import torch
 
@@ -54,6 +87,9 @@ def _build(job: Job, settings: TrainStageSettings) -> Result:
             model.freeze_vectors(torch.from_numpy(np.load(vocab / VECTORS)))
         return model
 
+    with torch.device("meta"):
+        shapes = build_model(fitted(settings.model, vocab), len(source), len(target))
+    _check_memory(sum(weight.numel() for weight in shapes.parameters()), settings.train)
     trainer = Trainer(
         build,
         Corpus.open(job.path("train")),
@@ -64,7 +100,8 @@ def _build(job: Job, settings: TrainStageSettings) -> Result:
         _metric(job, settings, source, target),
     )
     trainer.run()
-    save_weights(copy_weights(trainer.model), job.folder / WEIGHTS)
+    if leads:
+        save_weights(copy_weights(trainer.model), job.folder / WEIGHTS)
     progress = trainer.progress
     return Result(
         facts={
@@ -78,6 +115,21 @@ def _build(job: Job, settings: TrainStageSettings) -> Result:
         },
         perplexity=as_measurement(progress.best["perplexity"], len(target), valid.target),
     )
+
+
+def _check_memory(weights: int, train: TrainSettings) -> None:
+    """Linux would grant the memory and then kill the whole run, with its other systems."""
+    import torch
+
+    states = bool(train.momentum) if train.optimizer == "sgd" else 2
+    # On a GPU, the host holds only what a checkpoint does: the weights, the best, and the states.
+    copies = 2 + states if torch.cuda.is_available() else (2 + states) * train.devices + 1
+    needed, memory = 4 * weights * copies, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if needed > memory:
+        raise S2SError(
+            f"out of memory: {weights:,} weights take {needed / 1e9:,.0f} GB to train, and this "
+            f"machine has {memory / 1e9:.0f}. Take a smaller model or vocabulary."
+        )
 
 
 def _metric(
@@ -109,4 +161,4 @@ def _without_budget(settings: TrainStageSettings) -> TrainStageSettings:
     return settings.model_copy(update={"train": unbounded})
 
 
-TRAIN = Stage("train", 1, _build, without_budget=_without_budget)
+TRAIN = Stage("train", 1, _build, without_budget=_without_budget, gpus=lambda x: x.train.devices)

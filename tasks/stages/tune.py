@@ -72,4 +72,4 @@ def _build(job: Job, settings: TuneSettings) -> Result:
     return Result(facts={**facts, "rounds": len(tried) - 1})
 
 
-TUNE = Stage("tune", 1, _build)
+TUNE = Stage("tune", 1, _build, gpus=lambda settings: 1)

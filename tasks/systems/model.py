@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from s2s.tasks.systems.system import (
     check_length,
     load_system,
 )
-from s2s.tasks.text.tokenizers import unescape
+from s2s.tasks.text.tokenizers import Moses, unescape
 
 DEFAULT_BEAM = 5
 BATCHES_AT_ONCE = 50  # enough to sort into batches of like length, in bounded memory
@@ -100,8 +100,9 @@ class LoadedModel:
         targets = [pair.target for pair in pairs]
         # A model that was given tokens has learned them with whatever escapes they had.
         if tokenized and not defaults.pretokenized and not system.reads_answers:
-            sources = [x._replace(text=unescape(x.text)) for x in sources]
-            targets = [x._replace(text=unescape(x.text)) for x in targets]
+            of_source, of_target = (_plain(x, bool(system.pieces)) for x in system.text.languages)
+            sources = [x._replace(text=of_source(x.text)) for x in sources]
+            targets = [x._replace(text=of_target(x.text)) for x in targets]
         request = Request(1, defaults.decoding, tokenized or defaults.pretokenized, 1, batch_size)
         return system.rescore(sources, targets, request)
 
@@ -126,6 +127,14 @@ class LoadedModel:
             beam, defaults.decoding, defaults.pretokenized, n, batch_size, mark_ids=mark_ids
         )
         return self._system.decode(sources, request)
+
+
+def _plain(language: str, for_pieces: bool) -> Callable[[str], str]:
+    """From Moses's tokens to what the model reads. Pieces are learned from raw text."""
+    if not for_pieces:
+        return unescape
+    moses = Moses(language)
+    return lambda text: moses.join(unescape(text).split())
 
 
 def _placed(sources: Iterable[Given]) -> list[tuple[str, Given]]:

@@ -102,8 +102,8 @@ class NeuralSystem:
             features = self._features(log_prob, extended[row][0], ids[row])
             total = log_prob + sum(features[x] * w for x, w in self.feature_weights.items())
             score = total / (len(ids[row]) + 1) ** request.decoding.length_penalty
-            output = Output(target.text, reader.tokenized(words[row], target.text), features, score)
-            outputs.append(output if tokens[row].words or words[row] else _nothing())
+            tokenized = reader.tokenized(words[row], target.text)
+            outputs.append(Output(target.text, tokenized, features, score))
         return outputs
 
     def _corpus(self, sources: Sequence[Tokens], **more: Sequence[Sequence[int]]) -> Corpus:

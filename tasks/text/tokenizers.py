@@ -17,7 +17,8 @@ _TREEBANK_MARKS = dict(
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # Moses's rules cut an English word at a typographic apostrophe, and do not join it again.
 _CUT_APOSTROPHE = re.compile(r"(?<=\w) ’ (?=(?:s|t|d|m|re|ve|ll)\b)")
-_MOSES_ESCAPES = re.compile("&(?:amp|apos|quot|lt|gt|#91|#93|#124);")
+MOSES_ESCAPES = ("&apos;", "&quot;", "&lt;", "&gt;", "&#91;", "&#93;", "&#124;", "&amp;")
+_ESCAPE = re.compile("|".join(MOSES_ESCAPES))
 _CACHED_WORDS = 300_000  # spaCy's own limit is 10,000, and its rules are slow
 
 Span = tuple[int, int]
@@ -53,7 +54,7 @@ class Moses:
 
 def unescape(text: str) -> str:
     """Undo the escapes that Moses's own script writes unless it is told not to."""
-    return _MOSES_ESCAPES.sub(lambda escape: html.unescape(escape[0]), text)
+    return _ESCAPE.sub(lambda escape: html.unescape(escape[0]), text)
 
 
 class Treebank:

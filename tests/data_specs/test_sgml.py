@@ -25,6 +25,12 @@ def test_broken_sgml_is_refused(tmp_path, text, message):
         list(read_lines(tmp_path / "set.sgm"))
 
 
+def test_sgml_under_another_name_is_refused(tmp_path):
+    (tmp_path / "set.xml").write_text('<srcset setid="news">\n' + document("a", "one"))
+    with pytest.raises(InputError, match=r"set\.xml:1: this is WMT's SGML"):
+        list(read_lines(tmp_path / "set.xml"))
+
+
 def test_documents_in_another_order_are_refused(tmp_path):
     (tmp_path / "en.sgm").write_text(document("a", "one") + document("b", "two"))
     (tmp_path / "fr.sgm").write_text(document("b", "deux") + document("a", "un"))
@@ -37,4 +43,5 @@ def test_newstest2014_is_the_same_in_sgml_and_in_plain_text(real_data, role, lan
     folder = real_data("wmt14/test-full")
     segments = list(read_lines(folder / f"newstest2014-fren-{role}.{language}.sgm"))
     assert len(segments) == 3003
-    assert segments == list(read_lines(folder / f"newstest2014.{language}"))
+    plain = read_lines(folder / f"newstest2014.{language}")  # it has no doubled spaces
+    assert [text.split() for text in segments] == [text.split() for text in plain]

@@ -1,8 +1,7 @@
-"""One real Prefect server for all these tests, and one finished project that each test copies."""
+"""For each worker a real Prefect server, and a finished project that each test copies."""
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -12,22 +11,13 @@ from s2s.tasks.engine.workspace import Workspace
 from tests.project import Project
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
-    """These tests stay on one worker, since each worker would start a server of its own."""
-    if config.pluginmanager.hasplugin("xdist"):
-        for item in items:
-            if item.path.parent == Path(__file__).parent:
-                item.add_marker(pytest.mark.xdist_group("prefect"))
-
-
 @pytest.fixture(scope="session", autouse=True)
 def prefect_api(tmp_path_factory):
     workspace, port = Workspace.at(tmp_path_factory.mktemp("prefect")), servers.free_port()
-    with servers.prefect_server(workspace, port, with_page=False) as server:
+    with servers.prefect_server(workspace, port) as server:
         os.environ.update(servers.prefect_environment(workspace, port))
         os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
-        from s2s.flows.pipeline import flush_logs
+        from s2s.flows.prefect_runs import flush_logs
 
         server.wait_until_up()
         yield os.environ["PREFECT_API_URL"]

@@ -1,34 +1,23 @@
+import io
 import json
-import os
 import re
+import resource
 import signal
-import socket
-import subprocess
-import sys
-import time
-from pathlib import Path
-from urllib.request import Request, urlopen
+from contextlib import ExitStack, redirect_stderr
+from urllib.request import urlopen
 
 import pytest
 
+import s2s
 from s2s.flows import servers
-from tests.end_to_end.views import runs_by_name, statuses
+from s2s.flows.cli import main
+from s2s.tasks.engine.progress import Reporter
+from s2s.tasks.engine.workspace import Workspace
+from tests.end_to_end.processes import start, wait_for
+from tests.end_to_end.views import mlflow_of, prefect, runs_by_name, statuses
 from tests.project import stages
 
 LONGER = ["--set", "train.epochs=12", "--set", "train.seed=2", "--set", "train.patience=null"]
-
-
-def start(project, *arguments, embedded=False):
-    """`s2s` as its own process. If `embedded`, it is told of no Prefect server."""
-    environment = {k: x for k, x in os.environ.items() if not (embedded and "PREFECT" in k)}
-    if embedded:  # as on a cluster; nothing listens there, so a call through it would fail
-        environment["http_proxy"] = f"http://{servers.HOST}:{servers.free_port()}"
-        environment |= {"no_proxy": "example.org", "NO_PROXY": "example.org"}
-    command = [Path(sys.executable).with_name("s2s"), *arguments]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # A shell's background job ignores Ctrl-C, and its children would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    return subprocess.Popen(command, cwd=project.folder, env=environment, **pipes)
 
 
 def stop_in_training(project, number):
@@ -36,11 +25,6 @@ def stop_in_training(project, number):
         assert any("epoch 3:" in line for line in process.stderr)
         process.send_signal(number)
         return process.wait(), process.stderr.read()
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex((servers.HOST, port)) == 0
 
 
 def test_unequal_files_are_refused_before_any_training(finished):
@@ -60,7 +44,7 @@ def test_an_error_in_training_fails_both_runs(finished):
     diverging = ["--set", "train={optimizer: sgd, rate: 1e30, clip_norm: null}"]
     status, _, log = finished.s2s("run", finished.recipe, *diverging)
     assert status == 1
-    assert log.splitlines()[-1].startswith("s2s: training diverged")
+    assert log.splitlines()[-1].startswith("s2s: train:luong failed: training diverged")
     assert statuses(finished)["mine #2"] == statuses(finished)["luong #2"] == "FAILED"
     assert "diverged" in runs_by_name(finished)["luong #2"].data.tags["s2s.error"]
 
@@ -79,6 +63,11 @@ def test_after_kill_9_the_same_command_ends_with_the_same_weights(finished):
     _, output, log = finished.s2s("run", finished.recipe, *LONGER, "--json")
     assert 50 <= int(re.search(r"resuming at step (\d+)", log)[1]) < 300
     assert statuses(finished)["mine #2"] == statuses(finished)["luong #2"] == "KILLED"
+    killed = runs_by_name(finished)["mine #2"].data.tags["s2s.prefect_flow_run"]
+    assert (
+        prefect("flow_runs/filter", flow_runs={"id": {"any_": [killed]}})[0]["state_type"]
+        == "CRASHED"
+    )
 
     resumed, undisturbed = json.loads(output), finished.json("run", *LONGER, "--force", "train")
     assert list(stages(undisturbed, "ran")) == ["train:luong"]
@@ -103,22 +92,135 @@ def test_an_embedded_run_shows_in_both_pages_and_no_server_outlives_its_command(
     options = ["--mlflow-port", str(ports[0]), "--prefect-port", str(ports[1])]
     with start(finished, "ui", *options, embedded=True) as process:
         try:
-            mlflow, prefect = (process.stdout.readline().split()[1] for _ in ports)
+            mlflow, page = (process.stdout.readline().split()[1] for _ in ports)
             assert mlflow.endswith("/#/experiments/1/runs?workflowType=machine_learning")
             run_id = finished.json("run")["system_runs"]["luong"]
             file = f"get-artifact?run_id={run_id}&path=outputs/news/beam1/outputs.txt"
             with urlopen(f"{mlflow.partition('#')[0]}{file}") as response:
                 assert len(response.readlines()) == 10
-            with urlopen(prefect) as response:
+            with urlopen(page) as response:
                 assert b"<html" in response.read()
-            query = Request(
-                f"{prefect}/api/task_runs/filter", b"{}", {"Content-Type": "application/json"}
-            )
-            with urlopen(query) as response:
-                assert [task["state_type"] for task in json.load(response)] == ["COMPLETED"] * 19
+            tasks = prefect("task_runs/filter", f"{page}/api")
+            assert [task["state_type"] for task in tasks] == ["COMPLETED"] * 20
         finally:
             process.kill()
-    deadline = time.monotonic() + 60
-    while any(map(is_listening, ports)) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    assert not any(map(is_listening, ports))
+    wait_for(lambda: not any(map(servers.is_listening, ports)))
+
+
+def test_one_systems_failure_names_its_cause_and_does_not_stop_the_others(finished):
+    small = "model: cho, embedding: 8, maxout: 8"
+    finished.edit(
+        "mine.yaml",
+        "systems:\n",
+        f"""systems:
+  huge: {{{small}, hidden: 10000000}}
+  wild: {{{small}, hidden: 8, train: {{optimizer: sgd, rate: 1e30, clip_norm: null}}}}
+  both: {{model: ensemble, members: [wild, luong]}}
+  copy: {{model: copy}}
+""",
+    )
+    status, output, log = finished.s2s("run", finished.recipe)
+    assert (status, output) == (1, "")
+    assert re.fullmatch(
+        "s2s: train:huge failed: out of memory.* train:wild failed: training diverged.*",
+        log.splitlines()[-1],
+    )
+    ended = {name: x for name, x in statuses(finished).items() if name.endswith("#2")}
+    assert {name for name, x in ended.items() if x == "FINISHED"} == {"luong #2", "copy #2"}
+    assert set(ended.values()) == {"FINISHED", "FAILED"}
+    assert "train:wild failed" in runs_by_name(finished)["both #2"].data.tags["s2s.error"]
+    assert (finished.workspace / "models" / "mine" / "copy").is_dir()
+
+
+def during_training(monkeypatch, act):
+    say = Reporter.say
+
+    def acting(self, message):
+        say(self, message)
+        if message.startswith("epoch 1:"):
+            act()
+
+    monkeypatch.setattr(Reporter, "say", acting)
+
+
+def assert_recovers_without_building(project):
+    result = project.json("run", "--set", "train.seed=2")
+    assert stages(result, "ran") == {}
+    assert statuses(project)["mine #2"] == "FAILED"
+    assert statuses(project)["mine #3"] == statuses(project)["luong #3"] == "FINISHED"
+    curve = result["system_runs"]["luong"], "curves/valid_perplexity"
+    assert len(mlflow_of(project).get_metric_history(*curve)) == 3
+    return result
+
+
+def test_a_run_that_is_deleted_in_mlflow_while_it_trains_loses_nothing(finished, monkeypatch):
+    def delete():
+        mlflow_of(finished).delete_run(runs_by_name(finished)["luong #2"].info.run_id)
+
+    during_training(monkeypatch, delete)
+    status, _, log = finished.s2s("run", finished.recipe, "--set", "train.seed=2")
+    assert status == 1
+    assert log.splitlines()[-1].startswith("s2s: MLflow failed")
+    assert_recovers_without_building(finished)
+
+
+def test_a_shared_mlflow_that_goes_away_loses_nothing(finished, tmp_path, monkeypatch):
+    team, port = Workspace.at(tmp_path / "team"), servers.free_port()
+    with ExitStack() as running:
+        (server := running.enter_context(servers.mlflow_server(team, port))).wait_until_up()
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
+        during_training(monkeypatch, running.close)
+        status, _, log = finished.s2s("run", finished.recipe, "--set", "train.seed=2")
+    assert status == 1
+    assert "MLFLOW_TRACKING_URI does not answer" in log.splitlines()[-1]
+
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    with servers.mlflow_server(team, port) as server:
+        server.wait_until_up()
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
+        result = assert_recovers_without_building(finished)
+        assert statuses(finished)["luong #2"] == "FAILED"
+        again = finished.s2s("run", finished.recipe, "--set", "train.seed=2")[1]
+        assert f"MLflow run {result['run_id']}\n  open {server.url}/#/experiments/" in again
+        model = s2s.load_model(f"runs:/{result['system_runs']['luong']}/model")
+        sources, local = ["one two three four."], s2s.load_model(result["models"]["luong"])
+        assert model.n_best(sources, 2) == local.n_best(sources, 2)
+        mlflow_of(finished).delete_run(result["run_id"])
+        assert finished.json("run", "--set", "train.seed=2")["run_id"] != result["run_id"]
+
+
+def test_two_runs_at_once_build_each_stage_once(finished):
+    pair = [start(finished, "run", finished.recipe, *LONGER, "--json") for _ in range(2)]
+    results = [json.loads(process.communicate()[0]) for process in pair]
+    first, second = (stages(result, "ran").keys() for result in results)
+    assert "train:luong" in first | second
+    assert not first & second
+    assert results[0]["scores"] == results[1]["scores"]
+    assert set(statuses(finished).values()) == {"FINISHED"}
+
+
+def test_after_a_full_disk_the_same_command_goes_on(finished, monkeypatch):
+    """From the first checkpoint on, no file can grow."""
+    arguments, limits = ["--set", "train.seed=2"], resource.getrlimit(resource.RLIMIT_FSIZE)
+    with monkeypatch.context() as patch, finished.capture.disabled():
+        during_training(patch, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1])))
+        try:
+            with redirect_stderr(io.StringIO()) as log:
+                status = main(
+                    ["run", str(finished.recipe), *arguments, f"--workspace={finished.workspace}"]
+                )
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 1
+    assert "Traceback" not in log.getvalue()
+    assert "Free some space" in log.getvalue().splitlines()[-1]
+    resumed = finished.json("run", *arguments)
+    assert "RUNNING" not in statuses(finished).values()
+    assert resumed["models"] == finished.json("run", *arguments, "--force", "train")["models"]
+
+
+def test_a_database_whose_creation_was_cut_short_is_made_again(finished):
+    (finished.workspace / "mlflow" / "mlflow.db").write_bytes(b"half made")
+    (finished.workspace / "mlflow" / "mlflow.unfinished").touch()
+    assert stages(finished.json("run"), "ran") == {}
+    assert set(statuses(finished).values()) == {"FINISHED"}

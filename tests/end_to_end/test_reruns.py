@@ -27,7 +27,7 @@ def test_moving_or_touching_everything_reruns_nothing_and_adds_no_run(finished):
     (finished.folder / "test.en").rename(finished.folder / "renamed.en")
     finished.edit("mine.yaml", "test.en", "renamed.en")
     plan, ran = rerun(finished, "--verify")
-    assert len(stages(plan, "current")) == len(plan["stages"]) == 19
+    assert len(stages(plan, "current")) == len(plan["stages"]) == 20
     assert ran == {}
     runs, result = runs_by_name(finished), finished.json("run")
     assert set(runs) == {"mine #1", "luong #1"}
@@ -39,7 +39,7 @@ def test_a_changed_test_source_retrains_nothing(finished):
     finished.edit("test.en", ".", " one.")
     plan, ran = rerun(finished)
     assert stages(plan, "stale") == {"ingest:news": "test.en changed"}
-    assert set(stages(plan, "pending")) == on_news("decode") | on_news("score")
+    assert set(stages(plan, "pending")) == {"overlap:train", *on_news("decode"), *on_news("score")}
     assert (
         {"ingest:news", *on_news("decode")} <= set(ran) <= {"ingest:news", *stages(plan, "pending")}
     )

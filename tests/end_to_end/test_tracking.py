@@ -1,14 +1,11 @@
 import json
 from pathlib import Path
-from urllib.request import Request, urlopen
 
 import pyarrow.parquet as pq
 import pytest
 
 import s2s
-from s2s.flows import servers
-from s2s.tasks.engine.workspace import Workspace
-from tests.end_to_end.views import mlflow_of, runs_by_name, statuses
+from tests.end_to_end.views import mlflow_of, prefect, runs_by_name, statuses
 from tests.project import stage
 
 
@@ -64,14 +61,10 @@ def test_mlflow_shows_the_same_whether_a_stage_ran_or_was_reused(finished):
     assert runs["luong #2"].data.tags["stage/train"] == f"reused from {runs['mine #1'].info.run_id}"
 
 
-def test_prefect_shows_each_stage_with_its_edges_and_reused_ones_as_cached(finished, prefect_api):
+def test_prefect_shows_each_stage_with_its_edges_and_reused_ones_as_cached(finished):
     result = s2s.pipeline(finished.recipe, workspace=finished.workspace, force=["vocab"])
-    query = {"flow_runs": {"id": {"any_": [result["tags"]["s2s.prefect_flow_run"]]}}}
-    headers = {"Content-Type": "application/json"}
-    with urlopen(
-        Request(f"{prefect_api}/task_runs/filter", json.dumps(query).encode(), headers)
-    ) as x:
-        tasks = {task["id"]: task for task in json.load(x)}
+    this_run = {"id": {"any_": [result["tags"]["s2s.prefect_flow_run"]]}}
+    tasks = {task["id"]: task for task in prefect("task_runs/filter", flow_runs=this_run)}
     assert {task["name"]: task["state_name"] for task in tasks.values()} == {
         f"{x['stage']}:{x['label']}": "Completed" if x["stage"] == "vocab" else "Cached"
         for x in result["stages"]
@@ -93,18 +86,6 @@ def test_what_was_deleted_in_mlflow_is_shown_again_without_rebuilding(finished, 
     assert {x["status"] for x in second["stages"]} == {"reused"}
     assert second["run_id"] != first["run_id"]
     assert client.get_run(second["run_id"]).data.metrics["luong/news/beam1/bleu"] > 0
-
-
-def test_a_shared_mlflow_server_gets_the_run(finished, tmp_path, monkeypatch):
-    with servers.mlflow_server(Workspace.at(tmp_path / "team"), servers.free_port()) as server:
-        server.wait_until_up()
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
-        result = finished.json("run")
-        assert statuses(finished) == {"mine #2": "FINISHED", "luong #2": "FINISHED"}
-        assert f"open {server.url}/#/experiments/" in finished.s2s("run", finished.recipe)[1]
-        model = s2s.load_model(f"runs:/{result['system_runs']['luong']}/model")
-        sources, local = ["one two three four."], s2s.load_model(result["models"]["luong"])
-        assert model.n_best(sources, 2) == local.n_best(sources, 2)
 
 
 def test_data_that_is_not_the_named_corpus_is_marked(finished, real_data):

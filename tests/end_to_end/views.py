@@ -1,7 +1,16 @@
-"""Reading what a project's MLflow shows."""
+"""Reading what a project's MLflow and Prefect show."""
+
+import os
+
+import httpx
 
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.workspace import Workspace
+
+
+def prefect(route, api=None, **body):
+    answer = httpx.post(f"{api or os.environ['PREFECT_API_URL']}/{route}", json=body, timeout=60)
+    return answer.raise_for_status().json()
 
 
 def mlflow_of(project):

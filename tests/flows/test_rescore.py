@@ -54,7 +54,7 @@ def test_another_systems_list_is_ranked_by_the_mean_of_both_scores(project, mode
     )
     own = s2s.load_model(models["luong"]).rescore(["one two three four."] * 3, texts)
     rows = rescore(project, models["luong"], "--n-best", project.folder / "list")
-    means = sorted(((x.score - n / 10) / 2 for n, x in enumerate(own)), reverse=True)
+    means = sorted(((x.features["log_prob"] - n / 10) / 2 for n, x in enumerate(own)), reverse=True)
     assert [float(row[-1]) for row in rows] == pytest.approx(means, abs=1e-5)
     assert all(row[-2].startswith("LM0= -3 s2s_log_prob= -") for row in rows)
     for weight, best in [(0, texts[0]), (0.5, texts[2])]:
@@ -90,6 +90,10 @@ def test_a_faulty_list_is_refused(project, models, text, options, message):
     project.write("list", text)
     files = "--source", project.folder / "test.en", "--n-best", project.folder / "list"
     assert message in project.refusal("rescore", models["luong"], *files, *options)
+
+
+def test_an_empty_pair_gets_its_true_probability(models):
+    assert s2s.load_model(models["luong"]).rescore([""], [""])[0].features["log_prob"] < -1
 
 
 def test_a_system_without_probabilities_cannot_rescore(project, models):

@@ -26,7 +26,7 @@ def test_the_threshold_is_that_of_a_sort(tmp_path):
 
 
 def test_the_lowest_differences_are_kept_and_the_rest_are_listed(project):
-    every = selected(build(project, "select", "data.select.keep=1000"))
+    every = selected(build(project, "select", "data.select.keep=1.0"))
     ranked = sorted(zip(every["difference"], every["line"], strict=True))
     assert len(ranked) == 400
     built = build(project, "select", "data.select.keep=0.25")

@@ -52,13 +52,13 @@ def test_adding_a_file_tokenizes_that_file_alone(project):
 
 
 def test_held_out_sources_that_training_has_are_listed(project):
-    project.write("train.en.gz", "a b\nThe cat.\nc\nthe cat .\n\n")
+    project.write("train.en.gz", "a b\nThe cat's.\nc\nthe cat &apos;s .\n\n")
     project.write("train.fr", "1\n2\n3\n4\n5\n")
-    project.write("test.en", "new\n\nthe cat.\n")
+    project.write("test.en", "new\n\nthe cat's.\n")
     project.write("test.fr", "x\ny\nz\n")
     rows = pq.read_table(build(project, "overlap")["overlap:train"][1]).to_pylist()
     assert [tuple(row.values()) for row in rows] == [
-        ("news", "test.en, test.fr", 3, "the cat.", 2, "train.en.gz, train.fr", 2)
+        ("news", "test.en, test.fr", 3, "the cat's.", 2, "train.en.gz, train.fr", 2)
     ]
 
 
@@ -71,6 +71,13 @@ def test_subwords_go_from_raw_text_to_raw_text(project):
     expected = outputs(built, "luong/news/beam3")
     assert model.generate(project.read("test.en").splitlines(), beam=3) == expected
     assert "▁" not in "".join(expected)
+    scores = []
+    for options in ([], ["--tokenized"]):
+        files = "--source", project.folder / "test.en", "--target", project.folder / "test.fr"
+        scores.append(project.s2s("rescore", built["package:luong"][1], *files, *options)[1])
+        for name in ("test.en", "test.fr"):
+            project.write(name, project.read(name).replace(".", " ."))
+    assert "" != scores[0] == scores[1]
     with pytest.raises(InputError, match=r"letters alone take \d+ pieces"):
         build(project, "pieces", "data={tokenizer: sentencepiece, pieces: 10}")
 

@@ -85,6 +85,12 @@ def test_the_published_selection_is_taken_as_tokens_without_mosess_escapes(wmt):
     built = build(wmt, "clean", "data.corpus=wmt14-selected")
     assert column(built, "clean:train", "source") == [["It", "'s", f"{x}."] for x in SELECTED]
 
+    own = f"{{source: {wmt.folder}/valid.en, target: {wmt.folder}/valid.fr}}"
+    built = build(wmt, "clean", "data.corpus=wmt14-selected", f"data.train=[{{part: nc9}}, {own}]")
+    assert column(built, "clean:train", "source")[1][-1] == "."
+    with pytest.raises(InputError, match="Give it raw files"):
+        build(wmt, "clean", "data={corpus: wmt14-selected, tokenizer: sentencepiece}")
+
 
 def test_a_faulty_archive_or_part_is_refused(wmt):
     with pytest.raises(InputError, match=r"no part `europal`\. Did you mean `europarl`"):

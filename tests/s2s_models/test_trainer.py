@@ -8,9 +8,10 @@ import torch
 from s2s.errors import S2SError
 from s2s.s2s_models import trainer as trainer_module
 from s2s.s2s_models.interface import build_model
+from s2s.s2s_models.likelihood import perplexity
 from s2s.s2s_models.search import search
 from s2s.s2s_models.settings import SearchSettings, TrainSettings
-from s2s.s2s_models.trainer import Trainer, perplexity
+from s2s.s2s_models.trainer import Trainer
 from tests.s2s_models.small import (
     SOURCE_WORDS,
     TARGET_WORDS,
@@ -96,7 +97,7 @@ def test_a_model_learns_to_reverse(tmp_path, model):
             RESTLESS, optimizer="sgd", momentum=0.8, rate=2.0, clip_norm=1, loss_per="sentence"
         ),
         replace(RESTLESS, optimizer="adadelta", rate=None, schedule="step", shuffle="once"),
-        replace(RESTLESS, steps=200, patience=3),
+        replace(RESTLESS, steps=200, patience=3, micro_batch=3),
     ],
     ids=["adam", "sgd", "adadelta", "early-stop"],
 )

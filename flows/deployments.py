@@ -1,0 +1,59 @@
+"""Serves recipes as Prefect deployments of the flow."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from typing import Any
+
+from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
+from prefect.runner import Runner
+from prefect.types.entrypoint import EntrypointType
+from pydantic import ValidationError
+
+from s2s.errors import InputError
+from s2s.flows import prefect_runs
+from s2s.flows.pipeline import pipeline
+
+Schedule = CronSchedule | IntervalSchedule
+
+
+def schedule_of(cron: str | None, every: timedelta | None, timezone: str) -> Schedule | None:
+    if cron is None:
+        return IntervalSchedule(interval=every, timezone=timezone) if every else None
+    try:
+        return CronSchedule(cron=cron, timezone=timezone)
+    except ValidationError:
+        raise InputError(
+            f"--cron `{cron}` is not a schedule. Give minute, hour, day, month and weekday, "
+            "such as '0 2 * * *'."
+        ) from None
+
+
+def serve(
+    parameters: Mapping[str, dict[str, Any]], schedule: Schedule | None, ready: Callable[[], None]
+) -> None:
+    """A deployment for each name, until a signal ends it."""
+    # One run at a time. A deployment's own limit would fail a long run when the server restarts.
+    # Not pausing leaves the ticks of an outage due, so that one of them runs afterwards.
+    runner = Runner(name="s2s", limit=1, pause_on_shutdown=False)
+    flow: Any = pipeline
+    served: list[Any] = [
+        runner.add_deployment(
+            flow.to_deployment(
+                name,
+                parameters=own,
+                schedules=[schedule] if schedule else [],
+                entrypoint_type=EntrypointType.MODULE_PATH,
+            )
+        )
+        for name, own in parameters.items()
+    ]
+    prefect_runs.mark_deployments_runs_crashed(served)
+    os.environ[prefect_runs.SCHEDULER] = str(os.getpid())
+    ready()
+    try:
+        asyncio.run(runner.start())
+    except Exception:
+        prefect_runs.check_server()  # the runner gives up after a long outage
+        raise

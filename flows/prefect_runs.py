@@ -1,0 +1,112 @@
+"""Keeps Prefect's view of the flow's runs true."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from uuid import UUID
+
+from httpx import HTTPError
+from prefect import get_client
+from prefect.client.schemas import FlowRun, State, StateType
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.context import FlowRunContext
+from prefect.logging.handlers import APILogHandler
+from prefect.runtime import flow_run
+from prefect.states import Cancelled, Crashed
+
+from s2s.errors import S2SError
+
+SCHEDULER = "S2S_SCHEDULER"
+"""The variable in which `s2s schedule` tells its runs its process id."""
+
+_RECORDING_SECONDS = 10.0
+_PAGE = 200  # the most that the API returns at once
+_UNDER_WAY = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
+
+
+def check_server() -> None:
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise S2SError(
+                f"The Prefect server at PREFECT_API_URL does not answer ({error}). "
+                "Start it, or unset the variable to use the workspace's own."
+            )
+
+
+def begin_tick() -> None:
+    """A tick is about to read the data, so it stands for all the others that are due by now."""
+    if scheduler := os.environ.get(SCHEDULER):
+        threading.Thread(target=_end_with, args=[int(scheduler)], daemon=True).start()
+    context = FlowRunContext.get()
+    if context and (this := context.flow_run) and this.auto_scheduled:
+        due = _flow_runs(
+            deployment_id={"any_": [this.deployment_id]},
+            state={"type": {"any_": [StateType.SCHEDULED]}},
+            expected_start_time={"before_": datetime.now(UTC)},
+        )
+        skipped: State[object] = Cancelled(
+            name="Skipped", message="Another tick has taken its place."
+        )
+        _set_states([run for run in due if run.auto_scheduled], skipped)
+
+
+def _end_with(scheduler: int) -> None:
+    while os.getppid() == scheduler:
+        time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def mark_crashed(ids: Iterable[str | None]) -> None:
+    """Prefect never learns of a kill -9."""
+    if known := [*filter(None, ids)]:
+        _mark_crashed(id={"any_": known})
+
+
+def mark_deployments_runs_crashed(deployments: list[UUID]) -> None:
+    _mark_crashed(deployment_id={"any_": deployments})
+
+
+def _mark_crashed(**conditions: object) -> None:
+    dead = [*_flow_runs(state={"type": {"any_": _UNDER_WAY}}, **conditions)]
+    _set_states(dead, Crashed(message="Its process was killed."))
+
+
+def _flow_runs(**conditions: object) -> Iterator[FlowRun]:
+    wanted, offset = FlowRunFilter.model_validate(conditions), 0
+    with get_client(sync_client=True) as client:
+        while page := client.read_flow_runs(flow_run_filter=wanted, limit=_PAGE, offset=offset):
+            yield from page
+            offset += _PAGE
+
+
+def _set_states(runs: list[FlowRun], state: State[object]) -> None:
+    with get_client(sync_client=True) as client:
+        for run in runs:
+            client.set_flow_run_state(run.id, state.fresh_copy(), force=True)
+
+
+def await_tasks(count: int) -> None:
+    """Task states reach the server late, and one that stops with this process would lose them."""
+    this_run = FlowRunFilter.model_validate({"id": {"any_": [flow_run.id]}})
+    deadline = time.monotonic() + _RECORDING_SECONDS
+    with suppress(HTTPError), get_client(sync_client=True) as client:
+        while time.monotonic() < deadline:
+            ended = sum(
+                bool(task_run.state and task_run.state.is_final())
+                for offset in range(0, count, _PAGE)
+                for task_run in client.read_task_runs(
+                    flow_run_filter=this_run, limit=_PAGE, offset=offset
+                )
+            )
+            if ended >= count:
+                return
+            time.sleep(0.2)
+
+
+def flush_logs() -> None:
+    """Send what Prefect still holds, before its server is stopped."""
+    APILogHandler().flush()

@@ -1,0 +1,87 @@
+import shutil
+import threading
+from argparse import Namespace
+from pathlib import Path
+
+import s2s
+from s2s.flows.commands.gc import gc as collect
+from s2s.tasks.engine.workspace import Workspace
+from tests.end_to_end.processes import wait_for
+from tests.end_to_end.views import mlflow_of, runs_by_name
+from tests.project import Project, stage, stages
+
+
+def files(project):
+    return {x for x in project.workspace.rglob("*") if x.is_file() and x.parent.name != "locks"}
+
+
+def gc(project, *options):
+    status, output, log = project.s2s("gc", *options)
+    assert status == 0, log
+    return output
+
+
+def is_current(project, *arguments):
+    return all(x["status"] == "current" for x in project.json("plan", *arguments)["stages"])
+
+
+def test_only_what_no_kept_run_needs_is_deleted(finished):
+    first = finished.json("run")
+    second = finished.json("run", "--set", "train.seed=2")
+    finished.json("run", "--until", "vocab", "--set", "data.vocab.size=3")
+    (finished.workspace / "store" / "tmp" / "left").mkdir()
+    before = files(finished)
+    assert "unfinished files: 1" in gc(finished)
+    assert "Not kept: mine #1\n" in gc(finished, "--keep", 1, "--dry-run")
+    assert files(finished) == before
+
+    gc(finished, "--keep", 1)
+    assert not Path(first["models"]["luong"]).exists()
+    assert not (
+        finished.workspace / "mlflow" / "artifacts" / first["system_runs"]["luong"]
+    ).exists()
+    old = runs_by_name(finished)["luong #1"].data
+    assert (old.tags["s2s.collected"], old.metrics["news/beam1/bleu"] > 0) == ("true", True)
+    assert is_current(finished, "--set", "train.seed=2")
+    s2s.load_model(f"runs:/{second['system_runs']['luong']}/model", workspace=finished.workspace)
+    longer = "--set", "train={seed: 2, epochs: 4}", "--until", "train"
+    assert "resuming at step 75" in finished.s2s("run", finished.recipe, *longer)[2]
+
+    again = finished.json("run")
+    assert "train:luong" in stages(again, "ran")
+    assert again["models"] == first["models"]
+
+
+def test_a_registered_model_outlives_its_deleted_run_and_a_move(finished, tmp_path):
+    first = finished.json("run")
+    second = finished.json("run", "--set", "train.seed=2")
+    finished.json("run", "--set", "train.seed=3")
+    client, run_id = mlflow_of(finished), first["system_runs"]["luong"]
+    client.create_registered_model("best")
+    client.create_model_version("best", f"{client.get_run(run_id).info.artifact_uri}/model", run_id)
+    for result in (first, second):
+        for one in (result["run_id"], result["system_runs"]["luong"]):
+            client.delete_run(one)
+    assert gc(finished).count("Not kept") == 1
+    assert not Path(stage(second, "train:luong")["path"]).exists()
+    assert is_current(finished)
+
+    moved = Project(shutil.move(finished.folder, tmp_path / "elsewhere"), finished.capture)
+    gc(moved, "--keep", 1)
+    source = mlflow_of(moved).get_model_version("best", "1").source
+    assert source.startswith(moved.workspace.as_uri())
+    assert s2s.load_model(source.removeprefix("file://")).generate(["one two."]) != [""]
+
+
+def test_gc_waits_for_a_run(finished):
+    (left := finished.workspace / "store" / "tmp" / "in use").mkdir()
+    collector = threading.Thread(
+        target=collect, args=[Namespace(workspace=finished.workspace, keep=None, dry_run=False)]
+    )
+    with Workspace.at(finished.workspace).in_use() as lock:
+        lock.share()
+        collector.start()
+        wait_for(lambda: "waiting for" in finished.capture.readouterr().err, 30)
+        assert left.exists()
+    collector.join()
+    assert not left.exists()

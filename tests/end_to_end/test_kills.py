@@ -1,0 +1,60 @@
+"""kill -9 at seeded random moments. The same command must then end as an undisturbed one does."""
+
+import json
+import random
+import shutil
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+
+from tests.end_to_end.processes import processes_of, start, wait_for
+from tests.end_to_end.views import statuses
+from tests.project import Project
+
+
+def outcome(project, embedded):
+    with start(project, "run", "demo", "--json", embedded=embedded) as process:
+        output, log = process.communicate()
+    assert process.returncode == 0, log
+    result = json.loads(output)
+    weights = {
+        name: (project.folder / path / "weights.safetensors").read_bytes()
+        for name, path in result["models"].items()
+    }
+    return weights, result["scores"]
+
+
+def check_kills(folder, seeds, embedded):
+    def fresh(name):
+        (folder / name).mkdir()
+        return Project(folder / name)
+
+    started = time.monotonic()
+    expected = outcome(fresh("undisturbed"), embedded)
+    seconds = time.monotonic() - started
+    for seed in seeds:
+        project = fresh(str(seed))
+        with start(project, "run", "demo", embedded=embedded) as process:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(random.Random(seed).uniform(0, 0.95) * seconds)
+            process.kill()
+            log = process.stderr.read().splitlines()
+        print(f"seed {seed}: status {process.returncode} after {log[-1:]}", flush=True)
+        assert outcome(project, embedded) == expected
+        *earlier, last = (x for name, x in sorted(statuses(project).items()) if "demo" in name)
+        assert (last, set(earlier) <= {"KILLED"}) == ("FINISHED", True)
+        assert "RUNNING" not in statuses(project).values()
+        wait_for(lambda project=project: not processes_of(project), 30)
+        shutil.rmtree(project.folder)
+
+
+def test_the_demo_survives_a_kill(tmp_path):
+    check_kills(tmp_path, [0], embedded=False)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seeds", [range(15), range(15, 30)], ids=["first", "second"])
+def test_the_demo_survives_thirty_kills_with_its_own_servers(tmp_path, seeds):
+    check_kills(tmp_path, seeds, embedded=True)

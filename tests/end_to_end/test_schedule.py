@@ -1,0 +1,98 @@
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from s2s.flows import servers
+from tests.end_to_end.processes import processes_of, start, wait_for
+from tests.end_to_end.views import prefect, runs_by_name, statuses
+
+ENDLESS = ["train={epochs: 100000, patience: null}"]
+
+
+@contextmanager
+def serving(project, *options):
+    """The process, and its server's API."""
+    arguments = "schedule", "mine.yaml", "--prefect-port", str(servers.free_port()), *options
+    with (
+        (project.folder / "log").open("a") as log,
+        start(project, *arguments, embedded=True, stderr=log) as process,
+    ):
+        try:
+            yield process, process.stdout.readline().split()[1].replace("deployments", "api")
+        finally:
+            process.terminate()
+
+
+def flow_runs(api, state):
+    wanted = {"state": {"name": {"any_": [state]}}}
+    return prefect("flow_runs/filter", api, flow_runs=wanted, sort="EXPECTED_START_TIME_ASC")
+
+
+def test_ticks_leave_unchanged_data_alone_and_retrain_after_a_change(finished):
+    with serving(finished, "--every", "10s", "--timezone", "Europe/Paris") as (_, api):
+        wait_for(lambda: len(flow_runs(api, "Completed")) >= 2)
+        assert set(statuses(finished)) == {"mine #1", "luong #1"}
+        finished.edit("train.en.gz", "one", "two")
+        wait_for(lambda: statuses(finished).get("mine #2") == "FINISHED")
+        assert runs_by_name(finished)["luong #2"].data.tags["stage/train"] == "ran"
+        assert "Another `s2s schedule` serves mine" in finished.refusal("schedule", finished.recipe)
+    wait_for(lambda: not processes_of(finished), 60)
+    assert "Traceback" not in finished.read("log")
+
+
+@pytest.mark.long
+def test_runs_start_and_stop_from_prefect_and_missed_ticks_collapse(finished):
+    def start_endless(api):
+        (deployment,) = prefect("deployments/filter", api)
+        route = f"deployments/{deployment['id']}/create_flow_run"
+        before = finished.read("log").count("epoch ")
+        run = prefect(route, api, parameters={"overrides": ENDLESS})
+        wait_for(lambda: finished.read("log").count("epoch ") > before)
+        return run["id"]
+
+    with serving(finished, "--cron", "0 0 1 1 *") as (_, api):
+        command = [Path(sys.executable).with_name("prefect"), "deployment", "run", "s2s/mine"]
+        environment = os.environ | {"PREFECT_API_URL": api}
+        subprocess.run([*command, "-p", "force=vocab", "--watch"], env=environment, check=True)
+        assert statuses(finished)["mine #2"] == "FINISHED"
+        assert "vocab:train: running (forced)" in finished.read("log")
+        prefect(f"flow_runs/{start_endless(api)}/set_state", api, state={"type": "CANCELLING"})
+        wait_for(lambda: flow_runs(api, "Cancelled"))
+        wait_for(
+            lambda: statuses(finished)["mine #3"] == statuses(finished)["luong #3"] == "KILLED"
+        )
+
+    with serving(finished, "--every", "10s") as (process, api):
+        killed = start_endless(api)
+        wait_for(lambda: len(flow_runs(api, "Late")) >= 3)
+        assert len(flow_runs(api, "Running")) == 1
+        process.kill()
+    wait_for(lambda: not processes_of(finished), 120)
+
+    restarted = datetime.now(UTC)
+    with serving(finished, "--cron", "0 0 1 1 *") as (_, api):
+        wait_for(lambda: not any(flow_runs(api, x) for x in ("Late", "Pending", "Running")))
+        began = [datetime.fromisoformat(run["start_time"]) for run in flow_runs(api, "Completed")]
+        assert sum(moment > restarted for moment in began) == 1
+        assert len(flow_runs(api, "Skipped")) >= 2
+        assert killed in [run["id"] for run in flow_runs(api, "Crashed")]
+    assert "RUNNING" not in statuses(finished).values()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--every", "3s"], "from 10s to 366d"),
+        (["--every", "often"], "such as 15m"),
+        (["--cron", "daily at two"], "such as '0 2 * * *'"),
+        (["--timezone", "Europe/Pariss"], "Did you mean `Europe/Paris`?"),
+        (["--set", "train.epohcs=2"], "Did you mean `epochs`?"),
+    ],
+)
+def test_a_faulty_schedule_is_refused(finished, options, message):
+    assert message in finished.refusal("schedule", finished.recipe, *options)
