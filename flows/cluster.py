@@ -15,6 +15,7 @@ from prefect import Task
 from prefect.settings import get_current_settings
 from prefect_ray import RayTaskRunner
 from prefect_ray.context import remote_options
+from ray.exceptions import RayError
 
 from s2s.errors import InputError, S2SError
 from s2s.flows.run import Build
@@ -38,7 +39,7 @@ class Cluster:
         with ExitStack() as held:
             try:
                 held.enter_context(self._runner)  # leaving it ends the tasks that are still running
-            except (ConnectionError, RuntimeError, ValueError) as error:
+            except (OSError, RayError, RuntimeError, ValueError) as error:
                 raise S2SError(f"Ray at {self._address} cannot be joined: {error}") from None
             nodes = [node for node in ray.nodes() if node["Alive"]]
             self._check_resources(nodes)

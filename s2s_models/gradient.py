@@ -1,6 +1,6 @@
 """One batch's gradient. It is the same however the batch is spread over devices and passes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from typing import Any, NamedTuple
@@ -89,4 +89,10 @@ def _takes_bf16(precision: str, device: torch.device) -> bool:
         return precision == "bf16"
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return precision == "mixed" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return precision == "mixed" and _gains_from_bf16(torch.cpu.get_capabilities())
+
+
+def _gains_from_bf16(cpu: Mapping[str, object]) -> bool:
+    # Intel's AVX-512 BF16 multiplies at half the speed of its fp32, and AMD's at twice.
+    is_amd = "AMD" in str(cpu.get("cpu_name"))
+    return bool(cpu.get("amx_bf16") or (is_amd and cpu.get("avx512_bf16")))

@@ -208,7 +208,7 @@ class TrainSettings(_Closed):
     label_smoothing: float = bounded(0.0, ge=0, lt=1)
     # A step's softmax covers this many words: its targets, and others drawn (Jean et al. 2015).
     sampled_words: int | None = bounded(None, gt=0)
-    # `auto` is bf16 on a GPU that has it, and `mixed` on a CPU that has it too.
+    # `auto` is bf16 on a GPU that has it, and `mixed` also on a CPU where it is faster.
     precision: Literal["auto", "mixed", "fp32", "bf16"] = "auto"
 
     schedule: Literal["constant", "step", "plateau", "linear"] = "constant"

@@ -8,12 +8,14 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from s2s.flows import servers
-from tests.end_to_end.processes import start, wait_for
+from tests.end_to_end.processes import start
 from tests.end_to_end.views import mlflow_of, prefect
 from tests.project import Project
 
@@ -22,7 +24,8 @@ pytestmark = pytest.mark.long
 
 @pytest.fixture
 def add_node(monkeypatch):
-    pytest.importorskip("prefect_ray")
+    if not find_spec("prefect_ray"):
+        pytest.skip("needs the extra `ray`")
     with ExitStack() as running:
         home = Path(running.enter_context(tempfile.TemporaryDirectory()))  # short, for sockets
         # Without these, Ray asks cloud metadata addresses, reports, and leaves loopback.
@@ -37,23 +40,14 @@ def add_node(monkeypatch):
         }.items():
             monkeypatch.setenv(name, value)
 
-        def add(*options):
-            command = [Path(sys.executable).with_name("ray"), "start", "--block", *options]
-            command += ["--node-ip-address", servers.HOST, "--object-store-memory", "200000000"]
-            log = home / f"{len([*home.glob('*.log')])}.log"
-            running.enter_context(
-                subprocess.Popen(
-                    [sys.executable, "-m", "s2s.flows.lifeline", "", *command],
-                    stdin=subprocess.PIPE,
-                    stdout=running.enter_context(log.open("w")),
-                    stderr=subprocess.STDOUT,
-                    env=os.environ | {"PYTHONUNBUFFERED": "1"},
-                    start_new_session=True,
-                )
-            )
-            wait_for(lambda: "Ray runtime started" in log.read_text())
+        program = Path(sys.executable).with_name("ray")
+        subprocess.run([program, "get-auth-token", "--generate"], check=True, capture_output=True)
 
-        yield add
+        from ray.cluster_utils import Cluster  # only now, since it reads those as it is imported
+
+        cluster = Cluster()
+        running.callback(cluster.shutdown)
+        yield partial(cluster.add_node, object_store_memory=200_000_000, include_dashboard=False)
 
 
 def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(tmp_path, add_node):
@@ -65,10 +59,10 @@ def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(tmp_path, 
 
     with run(*ray) as process:
         assert "does not answer" in process.communicate()[1]
-    add_node("--head", "--port", str(port), "--num-cpus", "1", "--include-dashboard", "false")
+    add_node(gcs_server_port=port, num_cpus=1, num_gpus=0)
     with run(*ray) as process:
         assert "needs a node with 1 GPU" in process.communicate()[1]
-    add_node("--address", ray[1], "--num-cpus", "2", "--num-gpus", "2")
+    add_node(num_cpus=2, num_gpus=2)
 
     with run(*ray) as process:
         log = ""
