@@ -2,8 +2,10 @@
 
 import json
 import shlex
+import sys
 from argparse import Namespace
 from collections import Counter
+from contextlib import redirect_stdout
 from typing import Any
 
 from s2s.flows import servers
@@ -59,7 +61,8 @@ def _work(arguments: Namespace) -> Work:
 
 def _run_flow(workspace: Workspace, arguments: Namespace) -> dict[str, Any]:
     workspace.create()
-    with prefect_api(workspace, None, _import_while_waiting):
+    # Ray and MLflow print notices, which must not stand among the results.
+    with prefect_api(workspace, None, _import_while_waiting), redirect_stdout(sys.stderr):
         from s2s.flows.pipeline import pipeline
         from s2s.flows.prefect_runs import flush_logs
 

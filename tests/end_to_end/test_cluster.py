@@ -50,12 +50,23 @@ def add_node(monkeypatch):
         yield partial(cluster.add_node, object_store_memory=200_000_000, include_dashboard=False)
 
 
-def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(tmp_path, add_node):
+SHORT_STUDY = """\
+extends: multi30k-study
+data: {train: {limit: 1500}, valid: {limit: 50}, test: {test2016: {limit: 50}}}
+train: {epochs: 4, warmup_steps: 10}
+"""
+
+
+def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(
+    tmp_path, real_data, add_node
+):
     project, port = Project(tmp_path), servers.free_port()
+    project.write("mine.yaml", SHORT_STUDY)
+    root = f"data.root={real_data('multi30k')}"
     ray = "--ray", f"{servers.HOST}:{port}"
 
     def run(*options):
-        return start(project, "run", "demo", "--json", "--set", "train.epochs=3", *options)
+        return start(project, "run", "mine.yaml", "--json", "--set", root, *options)
 
     with run(*ray) as process:
         assert "does not answer" in process.communicate()[1]
@@ -68,19 +79,19 @@ def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(tmp_path, 
         log = ""
         for line in process.stderr:
             log += line
-            if line.startswith("train:luong: epoch 2:") and "resuming" not in log:
-                os.kill(int(re.search(r"train:luong: on .* process (\d+)", log)[1]), signal.SIGKILL)
+            if line.startswith("train:forward: epoch 2:") and "resuming" not in log:
+                os.kill(int(re.search(r"train:forward: on .* process (\d+)", log)[1]), signal.SIGKILL)
         assert process.wait() == 0, log
         spread = json.loads(process.stdout.read())
-    assert "train:luong: resuming" in log
-    assert log.index("train:rnnsearch: running") < log.index("train:luong: done")
-    curve = spread["system_runs"]["luong"], "curves/valid_perplexity"
-    assert len(mlflow_of(project).get_metric_history(*curve)) == 3
+    assert "train:forward: resuming" in log
+    assert log.index("train:rnnsearch: running") < log.index("train:forward: done")
+    curve = spread["system_runs"]["forward"], "curves/valid_perplexity"
+    assert len(mlflow_of(project).get_metric_history(*curve)) == 4
     this_run = {"id": {"any_": [spread["tags"]["s2s.prefect_flow_run"]]}}
     tasks = {x["name"]: x for x in prefect("task_runs/filter", flow_runs=this_run)}
     assert {task["state_type"] for task in tasks.values()} == {"COMPLETED"}
-    assert len(tasks["train:luong"]["task_inputs"]["inputs"]) == 3
-    assert tasks["train:luong"]["id"] in str(tasks["package:luong"]["task_inputs"])
+    assert len(tasks["train:forward"]["task_inputs"]["inputs"]) == 3
+    assert tasks["train:forward"]["id"] in str(tasks["package:forward"]["task_inputs"])
 
     with run("--workspace", "alone") as process:
         alone = json.loads(process.communicate()[0])
