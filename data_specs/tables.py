@@ -103,7 +103,7 @@ def read_shards(
     """With `rows`, each shard comes in pieces of at most so many."""
     for path in shard_paths(folder):
         shard, size = read_shard(path, columns), rows or ROWS_PER_SHARD
-        for start in range(0, shard.num_rows, size):
+        for start in range(0, shard.num_rows or 1, size):  # an empty one still has its columns
             yield shard.slice(start, size)
 
 

@@ -72,6 +72,7 @@ def _parser() -> ArgumentParser:
         added.set_defaults(module=module or name)
         return added
 
+    _add_init_arguments(command("init", "write a commented recipe for your files"))
     _add_run_arguments(command("run", "bring a recipe's stages up to date"))
     _add_run_arguments(command("plan", "say what `run` would do, and why", module="run"))
 
@@ -104,6 +105,17 @@ def _parser() -> ArgumentParser:
     add("--mlflow-port", type=int, metavar="N", help="default: 5000, or a free one")
     add("--prefect-port", type=int, metavar="N", help="default: 4200, or a free one")
     return parser
+
+
+def _add_init_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a table, SQuAD's layout, or sources line by line")
+    add("targets", type=Path, nargs="?", metavar="TARGETS", help="the targets of such sources")
+    add("--output", "-o", type=Path, metavar="FILE", help="default: standard output")
+    add("--task", choices=("translation", "summarization", "questions"), help="default: a guess")
+    add("--languages", nargs=2, metavar="CODE", help="the source's and the target's, as in en fr")
+    for name in ("source", "target", "answer"):
+        add(f"--{name}", metavar="COLUMN", help=f"a table's {name} column, by name or number")
 
 
 def _add_schedule_arguments(parser: ArgumentParser) -> None:

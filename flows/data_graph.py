@@ -8,12 +8,13 @@ from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError
 from s2s.flows.raw_files import RawFiles, official_files
 from s2s.flows.recipe import Recipe
-from s2s.flows.recipe_schema import NO_UNK, Files
-from s2s.tasks.engine.stage import Node, Settings, Use
+from s2s.flows.recipe_files import Files
+from s2s.flows.recipe_schema import NO_UNK
+from s2s.tasks.engine.stage import WHOLE, Node, Settings, Use
 from s2s.tasks.stages import overlap
 from s2s.tasks.stages.clean import CLEAN, CleanSettings
 from s2s.tasks.stages.encode import ENCODE, EncodeSettings
-from s2s.tasks.stages.ingest import INGEST, IngestSettings
+from s2s.tasks.stages.ingest import INGEST, INGEST_SHARE, IngestSettings, Share
 from s2s.tasks.stages.pieces import LEARN_PIECES, PiecesSettings
 from s2s.tasks.stages.select import SELECT, SelectSettings
 from s2s.tasks.stages.subset import SUBSET, SubsetSettings
@@ -59,7 +60,7 @@ class DataGraph:
         whole, most = self.ingested(split), self.data.decoded_valid
         if split != "valid" or most is None:
             return whole
-        limit = self.data.files_of(split)[0].limit
+        limit = whole[0].settings.model_dump()["limit"]
         if limit and limit <= most:
             return whole[:1]
         settings = whole[0].settings.model_copy(update={"limit": most})
@@ -79,10 +80,24 @@ class DataGraph:
                 limit=files.limit,
                 held_out=split not in ("train", "select"),
                 members={key: x.member for key, x in raw.items() if x.member},
+                columns=files.columns,
+                quoted=files.quoted,
+                languages=self.data.languages if "table" in raw else None,
             )
+            if lots := self.data.lots.get(split):
+                limit = None if split == "train" else self.data.written_for(split)[0].limit
+                share = Share(lots=lots, of_first=files.limit, is_training=split == "train")
+                settings = settings.model_copy(update={"share": share, "limit": limit})
             if "file" in official_files(self.data, split):
                 settings = settings.model_copy(update={"corpus": self.data.corpus, "split": split})
-            node = Node(INGEST, label, settings, inputs, origin=origin, dataset=split)
+            node = Node(
+                INGEST_SHARE if lots else INGEST,
+                label,
+                settings,
+                inputs,
+                origin=origin,
+                dataset=split,
+            )
             nodes.append(self.add(node))
         return nodes
 
@@ -192,7 +207,7 @@ class DataGraph:
             return {(x.resolve() if isinstance(x, Path) else x, y) for raw in found for x, y in raw}
 
         for name in self.data.test:
-            if files(domain) & files(name):
+            if domain not in self.data.lots and files(domain) & files(name):
                 raise InputError(
                     f"{self.recipe.place}: `data.select` would choose training pairs by the test "
                     f"set `{name}`. Give it another `domain`."
@@ -210,8 +225,8 @@ class DataGraph:
         settings = SubsetSettings(
             text=self.text(system), pretokenized=self.is_pretokenized(test_set)
         )
-        (rows,) = self.ingested(test_set)
-        inputs = {"set": Use(rows), "vocab": Use(vocab, SIDES), **self.pieces()}
+        inputs = parts("set", self.ingested(test_set), (WHOLE,))
+        inputs |= {"vocab": Use(vocab, SIDES), **self.pieces()}
         return self.add(Node(SUBSET, test_set + NO_UNK, settings, inputs), *self._variants(system))
 
     def _vocab(self, system: str) -> Use:

@@ -10,7 +10,8 @@ from s2s.data_specs.corpora.download import Download, find_copy, find_member
 from s2s.data_specs.corpora.glove import VECTORS
 from s2s.errors import InputError
 from s2s.flows.recipe import Recipe
-from s2s.flows.recipe_schema import Data, Files
+from s2s.flows.recipe_files import Files
+from s2s.flows.recipe_schema import Data
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.fetch import FETCH, FetchSettings
 from s2s.tasks.stages.synthesize import SYNTHESIZE, SynthesizeSettings
@@ -47,15 +48,23 @@ class RawFiles:
                 }
             )
         if self._data.passage:
-            given, stray = {"file": files.file}, bool(files.source or files.target)
-            layout, kind = "{file: FILE}", "questions come in one file, in SQuAD's layout"
+            given, layout = {"file": files.file}, "{file: FILE}"
+            if not files.file and (files.source or files.target):
+                raise InputError(
+                    f"{self._place}: questions come in one file, a table or in SQuAD's layout. "
+                    f"Give `{key}` as {layout}."
+                )
+        elif files.answer or files.answer_start:
+            raise InputError(
+                f"{self._place}: `{key}.answer` is for `extends: questions`. Remove it."
+            )
+        elif files.file:
+            return {"table": Raw(files.file)}
         else:
             paths = files.target or [None] * max(1, len(official) - 1)
             targets = {f"target/{n}": path for n, path in enumerate(paths)}
-            given, stray = {"source": files.source, **targets}, bool(files.file)
-            layout, kind = "{source: FILE, target: FILE}", "`file` is for `extends: questions`"
-        if stray:
-            raise InputError(f"{self._place}: {kind}. Give `{key}` as {layout}.")
+            given = {"source": files.source, **targets}
+            layout = "{source: FILE, target: FILE}, or for a table as {file: FILE}"
         for name, path in given.items():
             if path is None and name not in official:
                 raise InputError(

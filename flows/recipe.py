@@ -82,6 +82,9 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
             "Add `extends: translation` to inherit them."
         )
     sections = check(Sections, values, "", name, others=["extends"])
+    if (data := sections.data).lots and data.hold_out.test and not values["data"].get("test"):
+        values["data"]["test"] = {"test": {}}
+        sections = check(Sections, values, "", name)
     systems = {
         str(key): _system(f"systems.{key}", place_of(key, name), own, values, sections)
         for key, own in values["systems"].items()

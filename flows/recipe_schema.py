@@ -1,6 +1,5 @@
 """Every key that a recipe may hold. The stages and the models define their own sections."""
 
-import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
@@ -22,7 +21,7 @@ from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.corpora.corpus import SPLITS
 from s2s.data_specs.corpora.glove import VECTORS
 from s2s.flows.recipe_check import suggest
-from s2s.flows.recipe_text import Text
+from s2s.flows.recipe_files import ONE_OR_MORE, Files, Folder, beside_its_recipe
 from s2s.s2s_models.settings import MAX_BEAM, TrainSettings
 from s2s.tasks.engine.stage import Settings
 from s2s.tasks.scoring.protocols import PROTOCOLS
@@ -36,28 +35,10 @@ NO_UNK = "-no-unk"
 """After a test set's name, it names the rows that have no unknown word."""
 
 
-def _beside_its_recipe(value: Any) -> Path:
-    if not isinstance(value, Text) or not value or "\0" in value:
-        raise ValueError("give one path")
-    return value.folder / os.path.expanduser(value)
-
-
-def _existing_file(path: Path) -> Path:
-    if not path.is_file():
-        raise ValueError(f"{path}: no such file. Check the path")
-    return path
-
-
-def _existing_folder(path: Path) -> Path:
-    if not path.is_dir():
-        raise ValueError(f"{path}: no such folder. Check the path")
-    return path
-
-
 def _vectors(value: Any) -> str | Path:
     if isinstance(value, str) and value in VECTORS:
         return str(value)
-    if not (path := _beside_its_recipe(value)).is_file():
+    if not (path := beside_its_recipe(value)).is_file():
         raise ValueError(f"{path}: no such file. Give a file, or one of: {', '.join(VECTORS)}")
     return path
 
@@ -112,9 +93,6 @@ def _two(value: Any) -> Any:
     return value
 
 
-_ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-_Path = Annotated[Path, BeforeValidator(_beside_its_recipe)]
-File = Annotated[_Path, AfterValidator(_existing_file)]
 _Protocol = Annotated[str, AfterValidator(_one_of(PROTOCOLS))]
 _Language = Annotated[str, AfterValidator(_language)]
 _Beam = Annotated[int, Field(gt=0, le=MAX_BEAM)]
@@ -122,7 +100,7 @@ _Beam = Annotated[int, Field(gt=0, le=MAX_BEAM)]
 
 @dataclass(frozen=True, kw_only=True)
 class Decode(Decoding):
-    beams: Annotated[tuple[_Beam, ...], _ONE_OR_MORE] = (1, 5)
+    beams: Annotated[tuple[_Beam, ...], ONE_OR_MORE] = (1, 5)
     keep_attention: NonNegativeInt = 100  # for so many of each set's first rows
 
     def __post_init__(self) -> None:
@@ -132,16 +110,6 @@ class Decode(Decoding):
     @property
     def decoding(self) -> Decoding:
         return Decoding(**{field.name: getattr(self, field.name) for field in fields(Decoding)})
-
-
-class Files(Settings):
-    """Parallel text, or one file of questions. With a corpus, what is left out is its own."""
-
-    part: str | None = None  # of the corpus, if it comes in several
-    file: File | None = None
-    source: File | None = None
-    target: Annotated[tuple[File, ...], _ONE_OR_MORE] = ()
-    limit: PositiveInt | None = None
 
 
 class TrainFiles(Files):
@@ -162,23 +130,30 @@ class TestSet(Files):
 
 class Select(Settings):
     keep: PositiveFloat  # pairs, or up to 1 their share
-    domain: Annotated[tuple[TrainFiles, ...], _ONE_OR_MORE] = ()  # unset: the validation set
+    domain: Annotated[tuple[TrainFiles, ...], ONE_OR_MORE] = ()  # unset: the validation set
     order: Annotated[int, Field(gt=0, le=10)] = 4
 
     @property
     def sides(self) -> tuple[str, ...]:
         """Those that the domain has text for."""
-        given = [(bool(x.source or x.part), bool(x.target or x.part)) for x in self.domain]
+        given = [[x.part or x.file or own for own in (x.source, x.target)] for x in self.domain]
         return tuple(side for n, side in enumerate(SIDES) if all(x[n] for x in given))
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
         if self.keep > 1 and self.keep % 1:
             raise ValueError("`keep` is a whole number of pairs, or a share up to 1")
-        lone = [x for x in self.domain if not (x.part or (x.source and x.target))]
+        lone = [x for x in self.domain if not (x.part or x.file or (x.source and x.target))]
         if not self.sides or 0 < len(lone) < len(self.domain):
             raise ValueError("give every `domain` a `source`, a `target`, or both")
         return self
+
+
+class HoldOut(Settings):
+    """The share of the training files that a set takes if it has no files of its own."""
+
+    valid: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+    test: Annotated[float, Field(ge=0, lt=0.5)] = 0.05
 
 
 class Vocab(Settings):
@@ -199,7 +174,7 @@ class Preparation(Settings):
 
 class Data(Preparation):
     corpus: Annotated[str, AfterValidator(_one_of(CORPORA))] | None = None
-    root: Annotated[_Path, AfterValidator(_existing_folder)] | None = None
+    root: Folder | None = None
     mirror: Annotated[str, AfterValidator(_web_address)] | None = None
     languages: Annotated[tuple[_Language, _Language], BeforeValidator(_two)] = ("en", "en")
     tokenizer: TokenizerName = "moses"
@@ -210,8 +185,9 @@ class Data(Preparation):
     max_ratio: Annotated[float, Field(ge=1)] | None = None  # of a training pair's lengths
     deduplicate: bool = False
     select: Select | None = None
-    train: Annotated[tuple[TrainFiles, ...], _ONE_OR_MORE] = ()
-    valid: Annotated[tuple[Files, ...], _ONE_OR_MORE] = ()
+    train: Annotated[tuple[TrainFiles, ...], ONE_OR_MORE] = ()
+    valid: Annotated[tuple[Files, ...], ONE_OR_MORE] = ()
+    hold_out: HoldOut = HoldOut()
     decoded_valid: PositiveInt | None = None  # so many rows at most; perplexity takes them all
     test: dict[Annotated[str, AfterValidator(_test_name)], TestSet] = Field(default_factory=dict)
     tune: TestSet | None = None  # for feature weights; unset: the validation set
@@ -225,7 +201,25 @@ class Data(Preparation):
     def tuning_split(self) -> str:
         return "tune" if self.tune else "valid"
 
+    @property
+    def lots(self) -> dict[str, tuple[float, float]]:
+        """If sets are split off the training files: for each set, the lots that its rows draw.
+
+        They lie at opposite ends, so that changing one share leaves the other set as it was.
+        """
+        if self.corpus or not self.train or any(x.is_given for x in self.valid):
+            return {}
+        has_test = "test" in self.test and not self.test["test"].is_given
+        low, high = self.hold_out.test if has_test else 0.0, 1 - self.hold_out.valid
+        return {"train": (low, high), "valid": (high, 1.0)} | (
+            {"test": (0.0, low)} if has_test else {}
+        )
+
     def files_of(self, split: str) -> Sequence[Files]:
+        written = self.written_for("train" if split in self.lots else split)
+        return [files for entry in written for files in entry.expanded()]
+
+    def written_for(self, split: str) -> Sequence[Files]:
         if split in self.named_sets:
             return [self.named_sets[split]]
         if split == "select":
@@ -233,7 +227,7 @@ class Data(Preparation):
         corpus, entries = CORPORA.get(self.corpus or ""), list[Files]()
         parts = corpus.splits[split].parts if corpus else {}
         for files in (self.train if split == "train" else self.valid) or [Files()]:
-            is_all = parts and not (files.part or files.source or files.target)
+            is_all = parts and not files.is_given
             entries += [files.model_copy(update={"part": x}) for x in parts] if is_all else [files]
         return entries
 
@@ -267,7 +261,7 @@ class Data(Preparation):
 
 class Scoring(Settings):
     protocol: _Protocol = "sacrebleu"
-    also: Annotated[tuple[_Protocol, ...], _ONE_OR_MORE] = ()
+    also: Annotated[tuple[_Protocol, ...], ONE_OR_MORE] = ()
     no_unk: bool = False  # whether to score each test set's rows without unknown words apart
     by_length: PositiveInt | None = None  # the width of a band of source lengths, in tokens
 

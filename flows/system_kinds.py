@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from s2s.flows.recipe_files import File
 from s2s.flows.recipe_layers import SYSTEM_SECTIONS
-from s2s.flows.recipe_schema import File
 from s2s.s2s_models.settings import MAX_BEAM, MODELS, Architecture, bounded
 
 

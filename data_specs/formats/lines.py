@@ -40,6 +40,15 @@ def _segments(path: Path | Member) -> Iterator[sgml.Segment]:
 
 
 def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
+    return (line.rstrip("\r\n") for line in _decoded(stream, name))
+
+
+def lines_with_endings(path: Path) -> Iterator[str]:
+    with unpacked(path) as stream:
+        yield from _decoded(stream, str(path))
+
+
+def _decoded(stream: IO[bytes], name: str) -> Iterator[str]:
     for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
         if len(raw) > MAX_LINE_BYTES:
             raise InputError(
@@ -48,20 +57,21 @@ def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
             )
         try:
             # Joined files have a byte order mark on later lines too.
-            line = raw.decode().removeprefix("\ufeff").rstrip("\r\n")
+            line = raw.decode().removeprefix("\ufeff")
         except UnicodeDecodeError as error:
             raise InputError(
                 f"{name}:{number}: byte {error.start + 1} is not UTF-8. Save the file as UTF-8."
             ) from None
         if "\0" in line:
             raise InputError(f"{name}:{number}: holds a NUL byte. Save the file as UTF-8 text.")
-        if number == 1 and "\r" in line and not raw.endswith(b"\n"):
+        if number == 1 and "\r" in line.rstrip("\r") and not raw.endswith(b"\n"):
             raise InputError(f"{name}:1: lines end with CR alone. Save it with LF or CRLF endings.")
         yield line
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    """A line break, which a table's cell may hold, becomes a space."""
+    path.write_bytes("".join(line.replace("\n", " ") + "\n" for line in lines).encode())
 
 
 def check_text(text: str, place: str) -> None:

@@ -17,6 +17,15 @@ class Question(NamedTuple):
     fault: str = ""  # why it cannot be used, though it should be
     is_moved: bool = False  # whether the file's offset missed the answer and was corrected
 
+    def with_answer(self, answer: str, given_start: int | None) -> "Question":
+        if not self.question.strip():
+            return self._replace(fault="the question is empty")
+        if (start := find_answer(self.context, answer, given_start)) is None:
+            fault = "the answer is not in its context" if answer.strip() else "the answer is empty"
+            return self._replace(fault=fault)
+        is_moved = given_start not in (None, start)
+        return self._replace(answer=answer, answer_start=start, is_moved=is_moved)
+
 
 def lot_of(name: str) -> float:
     """From 0 to 1, at random but fixed by the name, so that a split is the same everywhere."""

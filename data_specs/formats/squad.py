@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from s2s.data_specs.formats.packing import unpacked
-from s2s.data_specs.formats.questions import Question, find_answer
+from s2s.data_specs.formats.questions import Question
 from s2s.errors import InputError
 
 MAX_BYTES = 1_000_000_000  # the file is read whole
@@ -22,7 +22,7 @@ T = TypeVar("T", str, list[Any], int)
 
 def read_squad(path: Path) -> Iterator[Question]:
     """Every question, with its first answer."""
-    document, numbers = _load(path), count(1)
+    document, numbers = load_json(path, _LAYOUT), count(1)
     # Some copies are a bare list of articles.
     articles = document if isinstance(document, list) else _field(document, "data", list, f"{path}")
     for a, article in enumerate(articles, 1):
@@ -40,16 +40,10 @@ def _question(number: int, title: str, context: str, entry: Any, place: str) -> 
     question = Question(number, str(entry.get("id", number)), title, context, text, "", 0)
     if entry.get("is_impossible") is True or not _field(entry, "answers", list, place):
         return question._replace(excluded="unanswerable")
-    if not text.strip():
-        return question._replace(fault="the question is empty")
     first = entry["answers"][0]
     answer = _field(first, "text", str, place)
     given = None if first.get("answer_start") is None else _field(first, "answer_start", int, place)
-    start = find_answer(context, answer, given)
-    if start is None:
-        fault = "the answer is not in its context" if answer.strip() else "the answer is empty"
-        return question._replace(fault=fault)
-    return question._replace(answer=answer, answer_start=start, is_moved=given not in (None, start))
+    return question.with_answer(answer, given)
 
 
 def _field(holder: Any, key: str, kind: type[T], place: str) -> T:
@@ -60,20 +54,20 @@ def _field(holder: Any, key: str, kind: type[T], place: str) -> T:
     return value
 
 
-def _load(path: Path) -> Any:
+def load_json(path: Path, mend: str, **options: Any) -> Any:
     with unpacked(path) as stream:
         raw = stream.read(MAX_BYTES + 1)
     if len(raw) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes. Split it into several files.")
     try:
-        return json.loads(raw)
+        return json.loads(raw, **options)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}:{error.lineno}: not one JSON document ({error.msg}, column {error.colno}). "
-            f"{_LAYOUT}"
+            f"{mend}"
         ) from None
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: the text is not UTF-8. Save the file as UTF-8.") from None
     except RecursionError:
-        raise InputError(f"{path}: the JSON is nested too deeply. {_LAYOUT}") from None
+        raise InputError(f"{path}: the JSON is nested too deeply. {mend}") from None

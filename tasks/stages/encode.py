@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from s2s.data_specs.tables import ROWS_AS_OBJECTS, count_rows, read_shard, shard_paths
+from s2s.errors import InputError
 from s2s.s2s_models.ragged import Ragged
 from s2s.s2s_models.settings import UNKNOWN
 from s2s.tasks.engine.parallel import across_threads
@@ -32,6 +33,11 @@ def _build(job: Job, settings: EncodeSettings) -> Result:
         return plain, more
 
     rows, total = 0, sum(map(count_rows, job.paths("tokens")))
+    if not total:
+        raise InputError(
+            f"{job.parts('tokens')[0].origin}: too few rows to split a validation set off. "
+            "Give more, raise `data.hold_out.valid`, or give `data.valid`."
+        )
     shards = (path for folder in job.paths("tokens") for path in shard_paths(folder))
     for plain, more in across_threads(encoded, shards):
         job.report.advance(rows, total)

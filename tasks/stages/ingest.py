@@ -1,22 +1,46 @@
 """Raw files to a table of pairs, with the text exactly as written."""
 
-from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import cycle, islice
+from math import inf
 
 from pydantic import Field
 
 from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.formats.lines import check_text, read_parallel
 from s2s.data_specs.formats.packing import Member
-from s2s.data_specs.formats.questions import Question
+from s2s.data_specs.formats.questions import Question, lot_of
 from s2s.data_specs.formats.squad import read_squad
+from s2s.data_specs.formats.table_rows import (
+    is_table,
+    pair_layout,
+    question_layout,
+    read_pairs,
+    read_questions,
+)
 from s2s.data_specs.schemas import PAIRS, QUESTIONS
 from s2s.data_specs.tables import TableWriter
 from s2s.errors import InputError
 from s2s.tasks.engine.dropped import DroppedRows
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
-from s2s.tasks.systems.system import check_length
+from s2s.tasks.systems.system import MAX_SOURCE_CHARACTERS, check_length
+
+
+class Share(Settings):
+    """A set that is split off a file. A row's source alone decides, so it never changes sets."""
+
+    lots: tuple[float, float]
+    of_first: int | None = None  # rows of the file
+    is_training: bool = False
+
+    def takes(self, row: int, source: str, *targets: str) -> bool:
+        if row > (self.of_first or row):
+            return False
+        # A row that could not be scored stays with training, whose stages list it if they drop it.
+        if not all(x.strip() and len(x) <= MAX_SOURCE_CHARACTERS for x in (source, *targets)):
+            return self.is_training
+        return self.lots[0] <= lot_of("".join(source.casefold().split())) < self.lots[1]
 
 
 class IngestSettings(Settings):
@@ -27,45 +51,63 @@ class IngestSettings(Settings):
     # For a file of questions: the corpus whose layout and split apply. Unset: all of a SQuAD file.
     corpus: str | None = None
     split: str | None = None
+    # For a table. The languages suggest the names of columns, and are set only for one of pairs.
+    columns: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    quoted: bool | None = None
+    languages: tuple[str, str] | None = None
+    share: Share | None = None
 
 
 def _build(job: Job, settings: IngestSettings) -> Result:
-    return (_questions if "file" in job.inputs else _parallel_text)(job, settings)
+    return (_questions if "file" in job.inputs else _pairs)(job, settings)
 
 
-def _parallel_text(job: Job, settings: IngestSettings) -> Result:
+def _pairs(job: Job, settings: IngestSettings) -> Result:
     paths = [
         Member(part.path, settings.members[name]) if name in settings.members else part.path
         for name, part in job.inputs.items()
     ]
-    lines = 0
+    found: Iterable[tuple[int, tuple[str, ...]]]
+    if settings.languages:
+        layout = pair_layout(settings.columns, settings.languages, settings.quoted)
+        found = read_pairs(job.path("table"), layout, job.report.say)
+    else:
+        found = enumerate(read_parallel(paths), 1)
+    seen = 0
 
     def rows() -> Iterator[tuple[int, str, str, list[str]]]:
-        nonlocal lines
+        nonlocal seen
+        room = settings.limit or inf
         # Reads on past the limit, because files of unequal length are misaligned somewhere.
-        for lines, (source, target, *others) in enumerate(read_parallel(paths), 1):
-            if lines % 10_000 == 1:
-                job.report.advance(lines)
-            if lines <= (settings.limit or lines):
+        for seen, (line, texts) in enumerate(found, 1):
+            if seen % 10_000 == 1:
+                job.report.advance(seen)
+            if room and (not settings.share or settings.share.takes(seen, *texts)):
                 if settings.held_out:
-                    for path, text in zip(paths, (source, target, *others), strict=True):
-                        check_length(text, f"{path}:{lines}")
-                yield lines, source, target, others
+                    for path, text in zip(cycle(paths), texts):
+                        check_length(text, f"{path}:{line}")
+                room -= 1
+                yield line, texts[0], texts[1], list(texts[2:])
 
     table = TableWriter(job.folder, PAIRS)
     table.write_rows(rows())
-    if not lines:
-        raise InputError(f"{paths[0]} is empty. Give a file with one segment on each line.")
-    return Result(outputs=table.digests, rows=table.rows, dropped=0, facts={"lines": lines})
+    table.write_if_empty()
+    if not seen:
+        what = "rows under its header" if settings.languages else "one segment on each line"
+        raise InputError(f"{paths[0]} is empty. Give a file with {what}.")
+    return Result(outputs=table.digests, rows=table.rows, dropped=0, facts={"lines": seen})
 
 
 def _questions(job: Job, settings: IngestSettings) -> Result:
     path, dropped, moved = job.path("file"), DroppedRows(job), list[str]()
+    in_table = settings.corpus is None and is_table(path)
 
     def rows() -> Iterator[tuple[int, str, str, list[str], str, int, str]]:
-        for x in _share(path, settings):
-            job.report.advance(x.number)
-            place = f"{path}: question {x.number} (id {x.id})"
+        for row, x in enumerate(_questions_in(job, settings, in_table), 1):
+            job.report.advance(row)
+            if settings.share and not settings.share.takes(row, x.context, x.question, x.answer):
+                continue
+            place = f"{path}:{x.number}" if in_table else f"{path}: question {x.number} (id {x.id})"
             if x.fault and settings.held_out:
                 raise InputError(f"{place}: {x.fault}. Correct it, or remove the question.")
             if x.excluded or x.fault:
@@ -80,7 +122,8 @@ def _questions(job: Job, settings: IngestSettings) -> Result:
 
     table = TableWriter(job.folder, QUESTIONS)
     table.write_rows(islice(rows(), settings.limit))
-    if not table.rows:
+    table.write_if_empty()
+    if not (table.rows or settings.share):
         share = f" in the `{settings.split}` share of {settings.corpus}" if settings.corpus else ""
         raise InputError(
             f"{path}: no question is left{share} ({dropped.summary or 'it has none'}). "
@@ -94,7 +137,13 @@ def _questions(job: Job, settings: IngestSettings) -> Result:
     return dropped.result(table, {"corrected_offsets": len(moved)})
 
 
-def _share(path: Path, settings: IngestSettings) -> Iterator[Question]:
+def _questions_in(job: Job, settings: IngestSettings, in_table: bool) -> Iterator[Question]:
+    path = job.path("file")
+    if in_table:
+        layout = question_layout(settings.columns, settings.quoted)
+        return read_questions(path, layout, job.report.say)
+    if settings.columns:
+        raise InputError(f"{path} is not read as a table, so it has no columns. Give only `file`.")
     if settings.corpus is None:
         return read_squad(path)
     corpus = CORPORA[settings.corpus]
@@ -110,3 +159,4 @@ INGEST = Stage(
     _build,
     rests_on={"line": ("source",), "source": ("source",), "target": ("target/0",)},
 )
+INGEST_SHARE = replace(INGEST, rests_on={})  # both sides decide which rows it takes

@@ -18,21 +18,19 @@ class SubsetSettings(Settings):
 
 
 def _build(job: Job, settings: SubsetSettings) -> Result:
-    reader, folder = (
-        Reader(settings.text, settings.pretokenized, given_pieces(job)),
-        job.path("set"),
-    )
+    reader = Reader(settings.text, settings.pretokenized, given_pieces(job))
     source_words, target_words = (Vocabulary.load(job.path("vocab"), side) for side in SIDES)
-    table, dropped, is_kept = pa.concat_tables(read_shards(folder)), DroppedRows(job), []
-    rows = table["line"].to_pylist(), read_sources([folder]), read_references([folder])
-    for line, source, references in zip(*rows, strict=True):
-        ids = source_words.encode(reader.source(source).words)
-        ids += [x for text in references for x in target_words.encode(reader.target(text))]
-        is_kept.append(UNKNOWN not in ids)
-        if UNKNOWN in ids:
-            dropped.add(job.inputs["set"].origin, line, "has an unknown word")
-    kept = TableWriter(job.folder, read_schema(folder))
-    kept.write(table.filter(is_kept))
+    kept, dropped = TableWriter(job.folder, read_schema(job.paths("set")[0])), DroppedRows(job)
+    for part in job.parts("set"):
+        table, is_kept = pa.concat_tables(read_shards(part.path)), []
+        rows = table["line"].to_pylist(), read_sources([part.path]), read_references([part.path])
+        for line, source, references in zip(*rows, strict=True):
+            ids = source_words.encode(reader.source(source).words)
+            ids += [x for text in references for x in target_words.encode(reader.target(text))]
+            is_kept.append(UNKNOWN not in ids)
+            if UNKNOWN in ids:
+                dropped.add(part.origin, line, "has an unknown word")
+        kept.write(table.filter(pa.array(is_kept, pa.bool_())))
     kept.write_if_empty()
     return dropped.result(kept)
 

@@ -46,6 +46,7 @@ def _build(job: Job, settings: TokenizeSettings) -> Result:
             yield shard
 
     table.write_all(shards(), across_threads)
+    table.write_if_empty()
     _reader.cache_clear()
     if cut_sources:
         job.report.say(f"{cut_sources:,} long sources were cut")

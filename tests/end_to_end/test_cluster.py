@@ -80,7 +80,9 @@ def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(
         for line in process.stderr:
             log += line
             if line.startswith("train:forward: epoch 2:") and "resuming" not in log:
-                os.kill(int(re.search(r"train:forward: on .* process (\d+)", log)[1]), signal.SIGKILL)
+                os.kill(
+                    int(re.search(r"train:forward: on .* process (\d+)", log)[1]), signal.SIGKILL
+                )
         assert process.wait() == 0, log
         spread = json.loads(process.stdout.read())
     assert "train:forward: resuming" in log

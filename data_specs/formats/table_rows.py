@@ -1,0 +1,79 @@
+"""Pairs and questions from a table, under the columns that a recipe names or the usual ones."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from s2s.data_specs.formats.columns import Column, Layout
+from s2s.data_specs.formats.packing import suffixes, unpacked
+from s2s.data_specs.formats.questions import Question
+from s2s.data_specs.formats.records import TABLES, Cell, read_table
+from s2s.errors import InputError
+
+Named = Mapping[str, Sequence[str]]
+"""From a recipe's key to the columns that it names. Only `target` may name several."""
+
+# With those of Hugging Face's translation, summarization and SQuAD datasets.
+_SOURCES = ("source", "translation.{}", "{}", "src", "document", "article", "text")
+_TARGETS = ("target", "translation.{}", "{}", "tgt", "summary", "highlights", "headline", "title")
+_QUESTIONS = (
+    Column("source", ("context",)),
+    Column("target", ("question",)),
+    Column("answer", ("answer", "answers.text", "answer.text", "answer_text")),
+    Column("answer_start", ("answer_start", "answers.answer_start", "answer.answer_start"), False),
+    Column("id", ("id",), False),
+)
+
+
+def pair_layout(named: Named, languages: Sequence[str], quoted: bool | None = None) -> Layout:
+    columns = []
+    for key, usual, code in zip(("source", "target"), (_SOURCES, _TARGETS), languages, strict=True):
+        names = tuple(x.format(code) for x in usual if "{" not in x or len(set(languages)) > 1)
+        columns += [Column(key, (name,)) for name in named.get(key, ())] or [Column(key, names)]
+    return Layout(columns, quoted)
+
+
+def question_layout(named: Named, quoted: bool | None = None) -> Layout:
+    columns = [Column(x.key, (named[x.key][0],)) if x.key in named else x for x in _QUESTIONS]
+    return Layout(columns, quoted)
+
+
+def read_pairs(
+    path: Path, layout: Layout, say: Callable[[str], None]
+) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each row's line, with its source and then its references."""
+    for line, (source, *targets) in read_table(path, layout, say):
+        if len(source) > 1:
+            raise InputError(f"{path}:{line}: the source is a list. Join it into one text.")
+        yield line, (_first(source), *([x for cell in targets for x in cell] or [""]))
+
+
+def read_questions(path: Path, layout: Layout, say: Callable[[str], None]) -> Iterator[Question]:
+    for line, (context, text, answer, start, name) in read_table(path, layout, say):
+        # A spreadsheet or pandas writes 12.0 in a column that has an empty cell.
+        offset = re.fullmatch(r"\s*(?:(-?\d{1,12})(?:[.,]0*)?)?\s*", _first(start))
+        if offset is None:
+            raise InputError(
+                f"{path}:{line}: `answer_start` is `{start[0][:40]}`. Give a whole number of "
+                "characters from 0, or leave it empty."
+            )
+        question = Question(
+            line, _first(name) or str(line), "", _first(context), _first(text), "", 0
+        )
+        if answer:
+            yield question.with_answer(answer[0], int(offset[1]) if offset[1] else None)
+        else:
+            yield question._replace(excluded="unanswerable")
+
+
+def is_table(path: Path) -> bool:
+    """Of a file of questions, which is otherwise in SQuAD's layout."""
+    if (suffix := suffixes(path)[0]) != ".json":
+        return suffix in TABLES and suffix != ".txt"
+    with unpacked(path) as stream:
+        head = stream.read(2**16)
+    return not re.search(rb'"(data|paragraphs|qas)"\s*:', head) and b'"' in head
+
+
+def _first(cell: Cell) -> str:
+    return cell[0] if cell else ""
