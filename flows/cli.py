@@ -16,7 +16,7 @@ from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.systems.system import BATCH_SIZE
 
 _WORKSPACE = "where everything is kept (default: $S2S_WORKSPACE, or ./workspace)"
-_MODEL = "a model's folder, or an MLflow URI such as runs:/ID/model"
+_MODEL = "a model's folder, or an MLflow URI such as models:/NAME@champion"
 _RAY = "HOST:PORT of a Ray cluster, whose GPUs train and decode"
 
 
@@ -75,6 +75,11 @@ def _parser() -> ArgumentParser:
     _add_init_arguments(command("init", "write a commented recipe for your files"))
     _add_run_arguments(command("run", "bring a recipe's stages up to date"))
     _add_run_arguments(command("plan", "say what `run` would do, and why", module="run"))
+
+    add = command("compare", "paired differences between two runs").add_argument
+    for name in "AB":
+        add(name.lower(), metavar=name, help="an id, RECIPE or RECIPE#NUMBER; then perhaps :SYSTEM")
+    add("--json", action="store_true", help="print the result as one JSON object")
 
     _add_schedule_arguments(command("schedule", "serve recipes as Prefect deployments"))
 

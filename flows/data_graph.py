@@ -10,20 +10,25 @@ from s2s.flows.raw_files import RawFiles, official_files
 from s2s.flows.recipe import Recipe
 from s2s.flows.recipe_files import Files
 from s2s.flows.recipe_schema import NO_UNK
+from s2s.flows.saved_models import saved_model
+from s2s.s2s_models.settings import MODELS
 from s2s.tasks.engine.stage import WHOLE, Node, Settings, Use
+from s2s.tasks.engine.workspace import Workspace
 from s2s.tasks.stages import overlap
 from s2s.tasks.stages.clean import CLEAN, CleanSettings
 from s2s.tasks.stages.encode import ENCODE, EncodeSettings
 from s2s.tasks.stages.ingest import INGEST, INGEST_SHARE, IngestSettings, Share
+from s2s.tasks.stages.kept_vocab import KEPT_VOCAB
 from s2s.tasks.stages.pieces import LEARN_PIECES, PiecesSettings
 from s2s.tasks.stages.select import SELECT, SelectSettings
 from s2s.tasks.stages.subset import SUBSET, SubsetSettings
 from s2s.tasks.stages.tokenize import TOKENIZE, TokenizeSettings
 from s2s.tasks.stages.vocab import VOCAB, VocabSettings
+from s2s.tasks.systems.neural_settings import WEIGHTS
 from s2s.tasks.text.answers import PassageSettings
 from s2s.tasks.text.pieces import PIECES
 from s2s.tasks.text.reader import TextSettings
-from s2s.tasks.text.vocabulary import SIDES, VECTORS
+from s2s.tasks.text.vocabulary import SIDES, VECTORS, Vocabulary
 
 
 def parts(name: str, nodes: Sequence[Node], outputs: tuple[str, ...]) -> dict[str, Use]:
@@ -33,10 +38,19 @@ def parts(name: str, nodes: Sequence[Node], outputs: tuple[str, ...]) -> dict[st
 class DataGraph:
     """A stage is added when a system first asks for it. Methods take a system by its name."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, workspace: Workspace) -> None:
         self.nodes: list[Node] = []
         self.raw, self.recipe, self.data = RawFiles(recipe), recipe, recipe.sections.data
         self._ingested: dict[str, list[Node]] = {}
+        self._saved = {
+            name: saved_model(x, self.text(name), workspace, f"{recipe.place}: `{x.family}`")
+            for name, x in recipe.systems.items()
+            if x.train.init_from and x.model.model in MODELS
+        }
+
+    def saved_model(self, system: str) -> Path | None:
+        """The folder of the one that it continues."""
+        return self._saved.get(system)
 
     def add(self, node: Node, *variants: str) -> Node:
         """Systems share an equal node. One that differs under the same label gains a `/variant`."""
@@ -135,10 +149,12 @@ class DataGraph:
         passage = self.recipe.systems[system].data.passage
         return [passage, system] if passage and passage != self.data.passage else [system]
 
-    def pieces(self) -> dict[str, Use]:
+    def pieces(self, system: str) -> dict[str, Path | Use]:
         """The input that a reader of subwords needs."""
         if self.data.tokenizer != "sentencepiece":
             return {}
+        if saved := self.saved_model(system):
+            return {"pieces": saved / PIECES}
         pairs = parts("pairs", self.ingested("train"), SIDES)
         node = Node(LEARN_PIECES, "train", PiecesSettings(size=self.data.pieces), pairs)
         return {"pieces": Use(self.add(node, "shared"), (PIECES,))}
@@ -166,7 +182,7 @@ class DataGraph:
                 pretokenized=pretokenized,
                 unescape=is_mixed and self.data.tokenizer == "moses",
             )
-            inputs = {"pairs": Use(ingested, settings.columns), **self.pieces()}
+            inputs = {"pairs": Use(ingested, settings.columns), **self.pieces(system)}
             node = Node(TOKENIZE, ingested.label, settings, inputs, origin=ingested.origin)
             nodes.append(self.add(node, *self._variants(system)))
         return nodes
@@ -225,13 +241,18 @@ class DataGraph:
         settings = SubsetSettings(
             text=self.text(system), pretokenized=self.is_pretokenized(test_set)
         )
-        inputs = parts("set", self.ingested(test_set), (WHOLE,))
-        inputs |= {"vocab": Use(vocab, SIDES), **self.pieces()}
+        rows = parts("set", self.ingested(test_set), (WHOLE,))
+        inputs = {**rows, "vocab": Use(vocab, SIDES), **self.pieces(system)}
         return self.add(Node(SUBSET, test_set + NO_UNK, settings, inputs), *self._variants(system))
 
     def _vocab(self, system: str) -> Use:
         own = self.recipe.systems[system]
         vocab, inputs = own.data.vocab, dict[str, Path | Use]()
+        outputs = (*SIDES, VECTORS) if vocab.vectors else SIDES
+        if saved := self.saved_model(system):
+            inputs |= {side: saved / Vocabulary.file_name(side) for side in SIDES}
+            inputs |= {"weights": saved / WEIGHTS} if vocab.vectors else {}
+            return Use(self.add(Node(KEPT_VOCAB, "saved", Settings(), inputs), system), outputs)
         inputs["tokens"] = Use(self._pool(system), SIDES)
         chosen = vocab.model_dump(exclude={"vectors"})
         chosen["shared"] = own.model.ONE_VOCABULARY
@@ -242,9 +263,7 @@ class DataGraph:
             inputs["tokens"] = Use(self._pool(system), (*SIDES, "context"))
             chosen["by_context"] = True
         node = Node(VOCAB, "train", VocabSettings(**chosen), inputs)
-        return Use(
-            self.add(node, *self._variants(system)), (*SIDES, VECTORS) if vocab.vectors else SIDES
-        )
+        return Use(self.add(node, *self._variants(system)), outputs)
 
     def encoded(self, system: str) -> dict[str, Use]:
         """What training reads: `vocab`, `train` and `valid`."""

@@ -5,8 +5,10 @@ from dataclasses import replace
 from s2s.flows.data_graph import DataGraph, parts
 from s2s.flows.recipe import Recipe
 from s2s.flows.recipe_schema import NO_UNK
+from s2s.flows.report_graph import report_node
 from s2s.flows.system_graph import package_of, vocabularies_of
 from s2s.tasks.engine.stage import Node, Use
+from s2s.tasks.engine.store import Store
 from s2s.tasks.scoring.held_out import REFERENCE_COLUMNS
 from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.stages.decode import DECODE, DecodeSettings
@@ -15,13 +17,13 @@ from s2s.tasks.stages.score import OUTPUT_COLUMNS, SCORE, ScoreSettings
 
 STAGE_ORDER = (
     *("fetch", "synthesize", "ingest", "pieces", "tokenize", "clean", "select", "overlap"),
-    *("vocab", "subset", "encode", "train", "tune", "package", "decode", "score"),
+    *("vocab", "subset", "encode", "train", "tune", "package", "decode", "score", "report"),
 )
 
 
-def build_graph(recipe: Recipe) -> list[Node]:
+def build_graph(recipe: Recipe, store: Store) -> list[Node]:
     """In running order: all the data first, so that bad input is met before any training."""
-    graph = DataGraph(recipe)
+    graph = DataGraph(recipe, store.workspace)
     for name, system in recipe.systems.items():
         package = package_of(graph, name)
         for test_set in system.decode_on:
@@ -34,7 +36,8 @@ def build_graph(recipe: Recipe) -> list[Node]:
     graph.add_overlap()
     shared = [*graph.raw.nodes.values(), *(node for node in graph.nodes if node.system is None)]
     shared.sort(key=_place)
-    return shared + [node for node in graph.nodes if node.system is not None]
+    nodes = shared + [node for node in graph.nodes if node.system is not None]
+    return [*nodes, report_node(recipe, nodes, store.raw_digest)]
 
 
 def _place(node: Node) -> int:
@@ -56,9 +59,7 @@ def _evaluate(
         ingested, test_set, by_length = [subset], test_set + NO_UNK, None
         decode = replace(decode, unknown="forbid", keep_attention=0)
     sources = parts("sources", ingested, graph.text(name).source_columns)
-    compared = parts("references", ingested, REFERENCE_COLUMNS)
-    if PROTOCOLS[protocol].of_sources or by_length:
-        compared |= parts("sources", ingested, ("source",))
+    compared = parts("references", ingested, REFERENCE_COLUMNS) | sources
     for beam in sorted(set(decode.beams)):
         decoded = Node(
             DECODE,

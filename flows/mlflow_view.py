@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from s2s.flows.score_table import text_perplexities, text_scores
+from s2s.flows.results import report_summary
+from s2s.flows.score_table import as_markdown, text_perplexities, text_scores
 from s2s.flows.work import Work
 from s2s.tasks.engine.outbox import Outbox
 from s2s.tasks.engine.progress import Point
@@ -47,10 +48,10 @@ class MlflowView:
             if node.dataset:
                 self._show_dataset(system, node, outcome)
 
-    def mark(self, tag: str) -> None:
+    def mark(self, tag: str, value: str = "true") -> None:
         """Tag the recipe's run, and the systems' runs that are yet to open."""
-        self.record.tags[tag] = "true"
-        self._post(None, self._tracking.log_tags, {tag: "true"})
+        self.record.tags[tag] = value
+        self._post(None, self._tracking.log_tags, {tag: value})
 
     def show_points(self, node: Node, points: Sequence[Point]) -> None:
         """Each only once, though a training that is retried reports them again."""
@@ -88,6 +89,10 @@ class MlflowView:
                 self._post(holder, tracking.log_points, [(0, values)])
                 self._post(holder, tracking.log_tags, signatures)
 
+    def flush(self) -> str:
+        """Returns why MLflow does not have all that was shown so far, if it does not."""
+        return self._outbox.flush()
+
     def close_system(self, system: str, status: Status, cause: str) -> None:
         if self._is_open[system]:
             self._is_open[system] = False
@@ -111,7 +116,9 @@ class MlflowView:
             tables = [text_scores(scores)]
             if system is None and self.record.perplexities:
                 tables.append(text_perplexities(self.record.perplexities))
-            note = "\n".join(f"```\n{table}\n```" for table in tables)
+            if system is None and (short := report_summary(self._work, self.record)):
+                tables.insert(0, short)
+            note = as_markdown("\n\n".join(tables))
             self._post(system, self._tracking.describe, note)
         self._post(system, self._tracking.close_run, status, cause)
 

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from s2s.errors import InputError, S2SError
-from s2s.flows.results import run_result
+from s2s.flows.results import report_summary, run_result
+from s2s.flows.score_table import as_markdown, text_scores
 from s2s.flows.work import Work
 from s2s.tasks.engine import telemetry
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.stage import Node
 from s2s.tasks.engine.store import Outcome
 from s2s.tasks.engine.workspace import Workspace
+from s2s.tasks.stages.report import REPORT
 
 telemetry.switch_off()
 # With no server named, Prefect starts one, and its first start outlasts the usual 20 seconds.
@@ -88,6 +90,12 @@ def _run(work: Work, ray: str | None) -> dict[str, Any]:
         with started_run(work, {_PREFECT_TAG: str(flow_run.id)}) as run:
             prefect_runs.mark_crashed([dead.tags.get(_PREFECT_TAG) for dead in run.dead])
             tasks.complete(run)
+            run.raise_failures()
+            if run.record.scores:
+                short = report_summary(work, run.record), text_scores(run.record.scores)
+                prefect_runs.show_report(as_markdown("\n\n".join(short)))
+            if work.registers_as:
+                tasks.register(run)
         return run_result(work, run.record)
 
 
@@ -119,6 +127,16 @@ class _Tasks:
                     self._start(run, ready)
             elif self._flights:
                 time.sleep(0.2)
+
+    def register(self, run: "Run") -> None:
+        """No stage, because its outcome rests on the registry, which no key can cover."""
+
+        @task(task_run_name="register", cache_policy=NO_CACHE, persist_result=False)
+        def register(inputs: list[object]) -> None:
+            run.register()
+
+        self.ended += 1
+        register([x for node, x in self._results.items() if node.stage is REPORT])
 
     def _start(self, run: "Run", node: Node) -> None:
         build, upstream = run.begin(node), [self._results[above] for above in node.upstream]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from s2s.tasks.engine.manifest import Manifest, key_of, surviving_outputs
+from s2s.tasks.engine.manifest import Manifest, few, key_of, surviving_outputs
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.engine.store import FORCED, UP_TO_DATE, Available, Store
 
@@ -30,7 +30,7 @@ def plan(
             and (use.node not in available or not available[use.node].offers(use.outputs))
         ]
         if awaited:
-            forecasts[node] = Forecast("pending", f"waits on {', '.join(dict.fromkeys(awaited))}")
+            forecasts[node] = Forecast("pending", f"waits on {few(awaited)}")
             continue
         inputs = store.inputs(node, available)
         key = key_of(node.stage, node.settings, inputs)
@@ -45,5 +45,5 @@ def plan(
             forecasts[node], builders[key] = Forecast("stale", store.why_stale(node, inputs)), node
             if last := store.last(node):
                 survivors = surviving_outputs(last, node, inputs)
-                available[node] = Available(store.folder(last.artifact), survivors)
+                available[node] = Available(store.folder(last.artifact), survivors, last)
     return forecasts

@@ -11,6 +11,7 @@ from uuid import UUID
 
 from httpx import HTTPError
 from prefect import get_client
+from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas import FlowRun, State, StateType
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.context import FlowRunContext
@@ -105,6 +106,11 @@ def await_tasks(count: int) -> None:
             if ended >= count:
                 return
             time.sleep(0.2)
+
+
+def show_report(markdown: str) -> None:
+    with suppress(HTTPError):  # the page and the terminal have it too
+        create_markdown_artifact(markdown, "report", "The report's short form")
 
 
 def flush_logs() -> None:

@@ -160,7 +160,7 @@ def is_official(data: Data, ingest: Node, digest: Callable[[Path], str]) -> bool
     )
 
 
-def has_official_size(data: Data, node: Node, rows: int | None) -> bool:
-    """Where a corpus has no checksums, its row counts stand in. Only an ingest can fail this."""
+def official_rows(data: Data, node: Node) -> int | None:
+    """Where a corpus has no checksums, its row counts stand in. Only an ingest has one."""
     split = _published(data, node)
-    return split is None or split.rows in (None, rows)
+    return split.rows if split else None

@@ -4,33 +4,25 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from typing import Any
-
-from pydantic_core import to_jsonable_python
 
 from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError
 from s2s.flows.recipe_check import check, place_of, suggest
-from s2s.flows.recipe_layers import SYSTEM_SECTIONS, Values, find_recipe, merge, stacked_values
-from s2s.flows.recipe_schema import Data, Decode, Preparation, Sections
+from s2s.flows.recipe_layers import (
+    BUILT_IN,
+    SYSTEM_SECTIONS,
+    Values,
+    find_recipe,
+    merge,
+    stacked_values,
+)
+from s2s.flows.recipe_schema import Data, Decode, Preparation, Sections, Train
 from s2s.flows.system_kinds import KINDS, EnsembleSettings, ExtractiveSettings, OutputsSettings
-from s2s.s2s_models.settings import MODELS, Architecture, TrainSettings
+from s2s.flows.system_recipe import SystemRecipe, with_seeds
+from s2s.s2s_models.settings import MODELS
 from s2s.tasks.scoring.protocols import PROTOCOLS
-
-
-@dataclass(frozen=True)
-class SystemRecipe:
-    model: Architecture
-    data: Preparation
-    train: TrainSettings
-    decode: Decode
-    decode_on: dict[str, Decode]  # for each held-out set that it decodes
-
-    def values(self, sections: Sequence[str] | None = None) -> Values:
-        """Its model's settings, with these sections or else all that it reads."""
-        values: Values = to_jsonable_python(self.model)
-        names = KINDS[self.model.model].sections if sections is None else sections
-        return values | {name: to_jsonable_python(getattr(self, name)) for name in names}
 
 
 @dataclass(frozen=True)
@@ -38,11 +30,17 @@ class Recipe:
     name: str
     place: str  # what messages call it
     sections: Sections
-    systems: dict[str, SystemRecipe]
+    systems: dict[str, SystemRecipe]  # with one for each seed
+    claim_places: list[str]  # where each claim stands; empty for one that is inherited
+
+    @property
+    def families(self) -> list[str]:
+        """The systems as the recipe names them."""
+        return list(dict.fromkeys(system.family for system in self.systems.values()))
 
     def values(self) -> Values:
         """The recipe with its defaults filled in, as plain values that read back the same."""
-        values: Values = _without_unset(self.sections.model_dump(mode="json"))
+        values: Values = _without_unset(self.sections.model_dump(mode="json", by_alias=True))
         data = values["data"]
         for split in data.keys() & {"train", "valid"}:
             data[split] = data[split][0] if len(data[split]) == 1 else data[split]
@@ -53,10 +51,12 @@ class Recipe:
             data["test"] = dict.fromkeys(corpus.test_sets) | data["test"]  # null if removed
             if "tune" in corpus.splits:
                 data.setdefault("tune")
-        for name, system in self.systems.items():
-            own = self.sections.systems[name]
+        for name in self.families:
+            system, own = self.systems[name], self.sections.systems[name]
             overrides = {key: own[key] for key in SYSTEM_SECTIONS if own.get(key)}
             values["systems"][name] = system.values(()) | _typed(overrides, system.values())
+            if system.has_own_seed:  # as written, before `seeds` moved it
+                values["systems"][name]["train"]["seed"] = int(own["train"]["seed"])
         return values
 
 
@@ -76,7 +76,10 @@ def _typed(written: Any, checked: Any) -> Any:
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     path = find_recipe(name)
     values = stacked_values(path, overrides)
-    if values.keys() <= Sections.model_fields.keys() and not {"train", "systems"} <= values.keys():
+    if (
+        values.keys() <= {*Sections.model_fields, "register"}
+        and not {"train", "systems"} <= values.keys()
+    ):
         raise InputError(
             f"{name}: a recipe needs `train` and `systems`. "
             "Add `extends: translation` to inherit them."
@@ -86,7 +89,7 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
         values["data"]["test"] = {"test": {}}
         sections = check(Sections, values, "", name)
     systems = {
-        str(key): _system(f"systems.{key}", place_of(key, name), own, values, sections)
+        str(key): _system(str(key), place_of(key, name), own, values, sections)
         for key, own in values["systems"].items()
         if own is not None
     }
@@ -99,10 +102,26 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
             f"{place_of(values['data']['root'], name)}: `data.root` is the folder of a downloaded "
             "`corpus` or of named vectors, and the recipe has neither. Remove it."
         )
-    return Recipe(path.stem, name, sections, systems)
+    places = _claim_places(values, path)
+    return Recipe(path.stem, name, sections, with_seeds(systems, sections.seeds), places)
 
 
-def _system(name: str, place: str, own: Values, recipe: Values, sections: Sections) -> SystemRecipe:
+def _claim_places(values: Values, path: Path) -> list[str]:
+    """A claim counts as inherited also if `--set` has removed one of its systems."""
+    claims = values.get("claims") or []
+    removed = {name for name, own in values["systems"].items() if own is None}
+    own = ("--set",) if path in BUILT_IN.values() else ("--set", f"{path}:")
+    return [
+        place if place.startswith(own) and not {x["better"], x["than"]} & removed else ""
+        for x in (claims if isinstance(claims, list) else [claims])
+        for place in [place_of(x["better"], "")]
+    ]
+
+
+def _system(
+    family: str, place: str, own: Values, recipe: Values, sections: Sections
+) -> SystemRecipe:
+    name = f"systems.{family}"
     kind = KINDS[_model_of(name, place, own)]
     architecture = {key: x for key, x in own.items() if key not in kind.sections}
     model = check(kind.settings, architecture, name, place, others=kind.sections)
@@ -128,11 +147,13 @@ def _system(name: str, place: str, own: Values, recipe: Values, sections: Sectio
         return checked if "decode" in kind.sections else Decode(beams=(1,))
 
     system = SystemRecipe(
+        family=family,
         model=model,
         data=check(Preparation, overridden("data", preparation), f"{name}.data", place),
-        train=check(TrainSettings, train, f"{name}.train", place),
+        train=check(Train, train, f"{name}.train", place),
         decode=(usual := decoding(decode, f"{name}.decode")),
         decode_on={"valid": usual},
+        has_own_seed="train" in kind.sections and (own.get("train") or {}).get("seed") is not None,
     )
     for split in sections.data.named_sets:
         key = "data.tune" if split == "tune" else f"data.test.{split}"

@@ -20,17 +20,19 @@ from pydantic import (
 from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.corpora.corpus import SPLITS
 from s2s.data_specs.corpora.glove import VECTORS
+from s2s.flows.papers import PAPERS
 from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_files import ONE_OR_MORE, Files, Folder, beside_its_recipe
 from s2s.s2s_models.settings import MAX_BEAM, TrainSettings
 from s2s.tasks.engine.stage import Settings
 from s2s.tasks.scoring.protocols import PROTOCOLS
-from s2s.tasks.systems.system import Decoding
+from s2s.tasks.systems.system import CARD, MLFLOW_SCHEMES, Decoding
 from s2s.tasks.text.answers import Level
 from s2s.tasks.text.reader import TokenizerName
 from s2s.tasks.text.vocabulary import SIDES
 
 FORMAT = 1
+MAX_SEEDS = 50
 NO_UNK = "-no-unk"
 """After a test set's name, it names the rows that have no unknown word."""
 
@@ -87,6 +89,12 @@ def _known_format(number: int) -> int:
     return number
 
 
+def _distinct_seeds(seeds: tuple[int, ...]) -> tuple[int, ...]:
+    if len(set(seeds)) < len(seeds) or len(seeds) > MAX_SEEDS:
+        raise ValueError(f"give up to {MAX_SEEDS} different seeds, such as [1, 2, 3]")
+    return seeds
+
+
 def _two(value: Any) -> Any:
     if not (isinstance(value, list) and len(value) == 2):
         raise ValueError("give the source's and the target's language, such as [en, fr]")
@@ -95,6 +103,8 @@ def _two(value: Any) -> Any:
 
 _Protocol = Annotated[str, AfterValidator(_one_of(PROTOCOLS))]
 _Language = Annotated[str, AfterValidator(_language)]
+_Paper = Annotated[str, AfterValidator(_one_of(PAPERS))]
+_Seed = Annotated[int, Field(ge=0, lt=2**32)]
 _Beam = Annotated[int, Field(gt=0, le=MAX_BEAM)]
 
 
@@ -110,6 +120,23 @@ class Decode(Decoding):
     @property
     def decoding(self) -> Decoding:
         return Decoding(**{field.name: getattr(self, field.name) for field in fields(Decoding)})
+
+
+def _saved_model(value: Any) -> str | Path:
+    if isinstance(value, str) and value.startswith(MLFLOW_SCHEMES):
+        return str(value)
+    if not ((path := beside_its_recipe(value)) / CARD).is_file():
+        raise ValueError(f"{path} has no {CARD}. Give a model's folder, or an MLflow URI")
+    return path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Train(TrainSettings):
+    init_from: Annotated[Any, PlainValidator(_saved_model)] | None = None  # a URI or a Path
+
+    @property
+    def training(self) -> TrainSettings:
+        return TrainSettings(**{x.name: getattr(self, x.name) for x in fields(TrainSettings)})
 
 
 class TrainFiles(Files):
@@ -266,14 +293,29 @@ class Scoring(Settings):
     by_length: PositiveInt | None = None  # the width of a band of source lengths, in tokens
 
 
+class Claim(Settings):
+    better: str
+    than: str
+    metric: str | None = None  # unset: the main one
+    test_set: str | None = None  # unset: each
+    beam: _Beam | None = None  # unset: each system's widest
+    than_beam: _Beam | None = None  # unset: `beam`
+    says: str = ""
+
+
 class Sections(Settings):
     format: Annotated[PositiveInt, AfterValidator(_known_format)] = FORMAT
     description: str = ""
     data: Data
-    train: TrainSettings
+    train: Train
     decode: Decode = Decode()
     score: Scoring = Scoring()
     systems: dict[Annotated[str, AfterValidator(_name)], dict[str, Any]]  # checked one by one
+    seeds: Annotated[tuple[_Seed, ...], ONE_OR_MORE, AfterValidator(_distinct_seeds)] = ()
+    claims: Annotated[tuple[Claim, ...], ONE_OR_MORE] = ()
+    papers: Annotated[tuple[_Paper, ...], ONE_OR_MORE] = ()
+    # Pydantic's classes have a method of that name.
+    registered_as: Annotated[str, AfterValidator(_name)] | None = Field(None, alias="register")
 
     def protocol_of(self, split: str) -> str:
         own = self.data.named_sets.get(split)

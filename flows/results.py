@@ -1,5 +1,6 @@
 """What `run` and `plan` answer, as plain values."""
 
+import json
 import os
 import uuid
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any
 from s2s.flows.work import Work
 from s2s.tasks.engine.runs import RunRecord
 from s2s.tasks.stages.package import PACKAGE
+from s2s.tasks.stages.report import CLAIMS, PAGE, REPORT, SUMMARY
 
 
 def link_models(work: Work, record: RunRecord) -> dict[str, Path]:
@@ -20,9 +22,23 @@ def link_models(work: Work, record: RunRecord) -> dict[str, Path]:
     return models
 
 
+def _report(work: Work, record: RunRecord) -> Path | None:
+    return next(
+        (work.store.folder(x.artifact) for x in record.stages if x.stage == REPORT.name), None
+    )
+
+
+def report_summary(work: Work, record: RunRecord) -> str:
+    report = _report(work, record)
+    return (report / SUMMARY).read_text("utf-8").rstrip() if report else ""
+
+
 def run_result(work: Work, record: RunRecord) -> dict[str, Any]:
-    """Also links its models."""
+    """Also links its models and its report."""
     folder, models = work.store.folder, link_models(work, record)
+    if report := _report(work, record):
+        _link(work.workspace.reports / record.recipe, report)
+    registered = record.registration if work.registers_as else None
     return {
         "run_id": record.run_id,
         "experiment_id": record.experiment_id,
@@ -39,6 +55,9 @@ def run_result(work: Work, record: RunRecord) -> dict[str, Any]:
             system: {"value": x.value, "signature": x.signature}
             for system, x in record.perplexities.items()
         },
+        "report": report and str(report / PAGE),
+        "claims": json.loads((report / CLAIMS).read_bytes()) if report else [],
+        "registered": registered and registered.model_dump(),
     }
 
 

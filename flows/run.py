@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError, S2SError
 from s2s.flows.mlflow_view import MlflowView
-from s2s.flows.raw_files import has_official_size, is_official
+from s2s.flows.raw_files import is_official, official_rows
+from s2s.flows.registration import register
 from s2s.flows.results import link_models
 from s2s.flows.score_table import text_scores
 from s2s.flows.work import Work
@@ -82,7 +83,7 @@ class Run:
         record.scores = [score for pair in done for score in ScoreRecord.all_of(*pair)]
         if node.system and result.perplexity:
             record.perplexities[node.system] = result.perplexity
-        if not has_official_size(self._work.recipe.sections.data, node, result.rows):
+        if official_rows(self._work.recipe.sections.data, node) not in (None, result.rows):
             self._view.mark("unofficial")
         self._runs.save(record)
         self._view.show(node, outcome)
@@ -110,6 +111,13 @@ class Run:
         if system and all(node in self._outcomes or node in self._lost for node in nodes):
             cause = self._causes([self._lost[node] for node in nodes if node in self._lost])
             self._view.close_system(system, "FAILED" if cause else "FINISHED", cause)
+
+    def register(self) -> None:
+        if cause := self._view.flush():
+            raise S2SError(f"{cause} {_RECOVERY}")
+        assert self._work.registers_as
+        self.record.registration = register(self._work, self.record, self._work.registers_as)
+        self._view.mark("s2s.registered", self.record.registration.outcome)
 
     def raise_failures(self) -> None:
         if not self._failures:
@@ -158,9 +166,7 @@ def started_run(work: Work, tags: dict[str, str]) -> Iterator[Run]:
             view = MlflowView(work, tracking, record)
             with _closing(view, runs, tracking):
                 view.open()
-                run = Run(work, runs, view, dead)
-                yield run
-                run.raise_failures()
+                yield Run(work, runs, view, dead)
 
 
 @contextmanager

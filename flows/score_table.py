@@ -9,16 +9,25 @@ _NAMES = ["system", "test set", "metric"]
 
 
 def text_scores(scores: Sequence[ScoreRecord]) -> str:
-    rows = _rows(scores)
+    lines = aligned(_rows(scores), len(_NAMES))
+    return "\n".join([*lines, "", *(f"{metric}: {how}" for metric, how in _signatures(scores))])
+
+
+def aligned(rows: Sequence[Sequence[str]], names: int) -> list[str]:
+    """The first columns hold names, and the rest numbers."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
+    return [
         "  ".join(
-            cell.ljust(width) if column < len(_NAMES) else cell.rjust(width)
+            cell.ljust(width) if column < names else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(row, widths, strict=True))
         )
         for row in rows
     ]
-    return "\n".join([*lines, "", *(f"{metric}: {how}" for metric, how in _signatures(scores))])
+
+
+def as_markdown(text: str) -> str:
+    """A block of code. It is indented, since a user's own text could close a fence."""
+    return "".join(f"    {line}\n" for line in text.splitlines())
 
 
 def text_perplexities(perplexities: Mapping[str, Measurement]) -> str:

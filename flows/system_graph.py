@@ -38,7 +38,7 @@ from s2s.tasks.systems.system import (
 )
 from s2s.tasks.text.vocabulary import SIDES
 
-_Contents = tuple[str, SystemSettings, Mapping[str, Use]]
+_Contents = tuple[str, SystemSettings, Mapping[str, Path | Use]]
 """A package's kind, the settings on its card, and its parts."""
 
 
@@ -49,7 +49,7 @@ def package_of(graph: DataGraph, name: str) -> Node:
     system = graph.recipe.systems[name]
     kind, card, inputs = _contents(system.model, graph, name)
     if "data" in KINDS[system.model.model].sections:
-        inputs = {**inputs, **graph.pieces()}
+        inputs = {**inputs, **graph.pieces(name)}
     settings = PackageSettings(
         kind=kind,
         system=card,
@@ -60,7 +60,12 @@ def package_of(graph: DataGraph, name: str) -> Node:
 
 
 def vocabularies_of(*packages: Node) -> set[Node]:
-    return {node for package in packages for node in package.ancestors() if node.stage is VOCAB}
+    return {
+        node
+        for package in packages
+        for node in package.ancestors()
+        if node.stage.name == VOCAB.name
+    }
 
 
 @singledispatch
@@ -71,7 +76,8 @@ def _contents(model: Architecture, graph: DataGraph, name: str) -> _Contents:
 @_contents.register
 def _neural(model: ModelSettings, graph: DataGraph, name: str) -> _Contents:
     train, text, metric = graph.recipe.systems[name].train, graph.text(name), None
-    inputs = graph.encoded(name)
+    uses = graph.encoded(name)
+    inputs = dict[str, Path | Use](uses)
     if train.select_by != "perplexity":
         protocol, pretokenized = (
             graph.recipe.sections.protocol_of("valid"),
@@ -79,10 +85,12 @@ def _neural(model: ModelSettings, graph: DataGraph, name: str) -> _Contents:
         )
         metric = MetricSettings(protocol=protocol, text=text, pretokenized=pretokenized)
         columns = (*text.source_columns, *REFERENCE_COLUMNS)
-        inputs |= parts("valid_text", graph.decoded("valid"), columns) | graph.pieces()
-    training = TrainStageSettings(model=model, train=train, metric=metric)
-    trained = graph.add(Node(TRAIN, name, training, inputs, system=name))
-    contents = {"weights": Use(trained, (WEIGHTS,)), "vocab": inputs["vocab"]}
+        inputs |= parts("valid_text", graph.decoded("valid"), columns)
+        inputs |= graph.pieces(name)
+    training = TrainStageSettings(model=model, train=train.training, metric=metric)
+    first = {"initial": saved / WEIGHTS} if (saved := graph.saved_model(name)) else {}
+    trained = graph.add(Node(TRAIN, name, training, inputs | first, system=name))
+    contents = {"weights": Use(trained, (WEIGHTS,)), "vocab": uses["vocab"]}
     return "neural", NeuralSettings(model=model, text=text), contents
 
 

@@ -40,14 +40,14 @@ class Work:
         verify: bool = False,
     ) -> "Work":
         recipe = load_recipe(recipe_name, overrides)
-        graph = nodes = build_graph(recipe)
+        store = Store(workspace, recipe.name, verify)
+        graph = nodes = build_graph(recipe, store)
         if until:
             nodes = _up_to(nodes, until)
         alone = _named(nodes, "--only", only) if only else set()
         if alone:
             nodes = _with_ancestors(nodes, alone)
         forced = alone.union(*(_named(nodes, "--force", name) for name in force))
-        store = Store(workspace, recipe.name, verify)
         forecasts = plan(nodes, store, forced)
         for node, forecast in forecasts.items():
             if alone and node not in alone and forecast.status != "current":
@@ -56,6 +56,10 @@ class Work:
                     f"Use --force {only} to run both."
                 )
         return cls(recipe, store, nodes, forced, forecasts, len(nodes) == len(graph))
+
+    @property
+    def registers_as(self) -> str | None:
+        return self.recipe.sections.registered_as if self.is_whole else None
 
     def already_done(self) -> RunRecord | None:
         """If nothing is stale, the last run that shows this very work, with every stage reused."""
@@ -74,6 +78,7 @@ class Work:
                 (pins == pinned if self.is_whole else pins <= pinned)
                 and (run.status, run.tracking) == ("FINISHED", destination.name)
                 and not run.is_collected
+                and self.registers_as in (None, run.registration and run.registration.name)
                 and destination.still_shows(run.mlflow_runs)
             ):
                 for node, manifest in found.items():

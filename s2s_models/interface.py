@@ -82,6 +82,10 @@ class Model(nn.Module, ABC, Generic[S]):
     def loss(self, batch: Batch, label_smoothing: float = 0.0) -> Loss:
         """Teacher-forced, over the whole of `batch.target`."""
 
+    def self_attention(self, batch: Batch) -> Tensor:
+        """How each word weighs the others, (batch, source, source), if its settings have that."""
+        raise NotImplementedError
+
     def start_epoch(self) -> None:
         """Called before the first step of each epoch."""
 

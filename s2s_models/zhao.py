@@ -68,20 +68,31 @@ class QuestionGenerator(Model[_State]):
     def encode(self, batch: Batch) -> _State:
         assert batch.copy_ids is not None
         source, is_padding = batch.source_words()
+        states, hidden, cell = self._read(batch)
+        if self.settings.self_attention:
+            states = self._gated_self_attention(states, is_padding)
+        slots = Slots.of(batch.copy_ids[:, : source.shape[1]], source)
+        return DecoderState(_Passage(states, is_padding, *slots), _Recurrent(hidden, cell))
+
+    def self_attention(self, batch: Batch) -> Tensor:
+        return self._matching(self._read(batch)[0], batch.source_words()[1])
+
+    def _read(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        source, is_padding = batch.source_words()
         lengths, longest = (batch.source_lengths - 1).clamp(min=1), source.shape[1]
         inputs = self.dropout(self.embedding(source))
         if self.settings.answer_tags:
             assert batch.tags is not None
             inputs = torch.cat([inputs, self.tag_embedding(batch.tags[:, :longest])], 2)  # [e; m]
         states, hidden, cell = self.encoder(inputs, lengths, is_padding)  # U
-        if self.settings.self_attention:
-            states = self._gated_self_attention(states, is_padding)
-        slots = Slots.of(batch.copy_ids[:, :longest], source)
-        return DecoderState(_Passage(states, is_padding, *slots), _Recurrent(hidden, cell))
+        return states, hidden, cell
+
+    def _matching(self, states: Tensor, is_padding: Tensor) -> Tensor:
+        energy = torch.bmm(self.match(states), states.mT)  # Uᵀ W_s u_t, for every t
+        return _weights(energy, is_padding)
 
     def _gated_self_attention(self, states: Tensor, is_padding: Tensor) -> Tensor:
-        energy = torch.bmm(self.match(states), states.mT)  # Uᵀ W_s u_t, for every t
-        matched = torch.bmm(_weights(energy, is_padding), states)  # s_t
+        matched = torch.bmm(self._matching(states, is_padding), states)  # s_t
         fused, gate = self.fuse(torch.cat([states, matched], 2)).chunk(2, 2)
         fused, gate = fused.tanh(), gate.sigmoid()  # f_t and g_t
         return torch.lerp(states.to(fused.dtype), fused, gate)  # g ⊙ f + (1 − g) ⊙ u

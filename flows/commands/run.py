@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 from s2s.flows import servers
@@ -19,6 +20,7 @@ from s2s.tasks.engine.runs import ScoreRecord
 from s2s.tasks.engine.stage import Measurement
 from s2s.tasks.engine.workspace import Workspace
 from s2s.tasks.scoring.protocols import PROTOCOLS
+from s2s.tasks.stages.report import SUMMARY
 
 
 def plan(arguments: Namespace) -> None:
@@ -96,9 +98,16 @@ def _print_result(result: dict[str, Any], workspace: Workspace) -> None:
         print(text_perplexities(perplexities) + "\n")
     if result["scores"]:
         print(text_scores([ScoreRecord(**score) for score in result["scores"]]) + "\n")
+    if page := result["report"] and Path(result["report"]):
+        if short := page.with_name(SUMMARY).read_text("utf-8"):
+            print(short)
+        link = workspace.reports / result["recipe"]
+        print(f"Report: {link / page.name if link.is_symlink() else page}")
     for system, package in result["models"].items():
         link = workspace.models / result["recipe"] / system
         print(f"Model {system}: {link if link.is_symlink() else package}")
+    if result["registered"]:
+        print(result["registered"]["outcome"])
     print(f"MLflow run {result['run_id']}")
     destination = Destination.of(workspace)
     if destination.page:

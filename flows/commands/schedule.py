@@ -17,6 +17,7 @@ from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_layers import BUILT_IN, find_recipe
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.progress import tell
+from s2s.tasks.engine.store import Store
 from s2s.tasks.engine.workspace import Workspace
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -57,7 +58,7 @@ def _parameters(arguments: Namespace, workspace: Workspace) -> dict[str, dict[st
     found: dict[str, dict[str, Any]] = {}
     for given in arguments.recipes:
         recipe = load_recipe(given, arguments.overrides)
-        build_graph(recipe)
+        build_graph(recipe, Store(workspace, recipe.name))
         if recipe.name in found or re.search("[%&<>]", recipe.name):
             raise InputError(
                 f"{given}: its name names a deployment, so it must differ from the others' and "

@@ -13,3 +13,9 @@ systems:
   rnnsearch-50: {model: bahdanau, data: {max_length: 50}, train: {steps: 288000}}
   # This goes on from the checkpoint of the one above.
   rnnsearch-50-long: {model: bahdanau, data: {max_length: 50}, train: {steps: 667000}}
+
+papers: [bahdanau2015]
+claims:
+  - {better: rnnsearch-50, than: rnnencdec-50, says: Attention helps}
+  - {better: rnnsearch-30, than: rnnencdec-50, says: Attention outweighs longer training sentences}
+  - {better: rnnsearch-50, than: rnnsearch-30, says: Longer training sentences help}

@@ -23,3 +23,5 @@ systems:
   # It never reads the source, and is there for its perplexity.
   rnn-lm: {model: cho, encoder: false, data: {max_length: 30}, decode: {beams: 1}}
   encoder-decoder: {model: cho, data: {max_length: 30}}
+
+papers: [cho2014]

@@ -17,3 +17,8 @@ systems:
   luong: {model: luong, train: {rate: 1, clip_norm: 5}}
   # Neither paper tried this. Rewards for copying need a fixed length, or outputs only grow.
   ras-elman-plus: {model: extractive, base: ras-elman, decode: {fixed_length: 8, no_repeats: true}}
+
+papers: [chopra2016]
+claims:
+  - {better: ras-elman, than: ras-lstm, says: The Elman decoder beats the LSTM}
+  - {better: ras-elman, than: ras-elman, than_beam: 1, metric: rouge2, says: A beam helps RAS}

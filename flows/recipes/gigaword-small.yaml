@@ -30,3 +30,14 @@ systems:
   ras-lstm: {<<: *ras, cell: lstm, train: {rate: 0.005}}
   ras-elman-plus: {<<: *tuning, model: extractive, base: ras-elman}
   luong: {model: luong, embedding: 96, hidden: 96, layers: 1, dropout: 0.25, train: {rate: 0.005}}
+
+papers: [rush2015, chopra2016]
+claims:
+  - {better: abs, than: prefix, says: ABS beats the source's first 75 characters}
+  - {better: abs, than: ir, says: ABS beats retrieval}
+  - {better: abs, than: bag, says: Attention beats a bag of words}
+  - {better: abs-plus, than: abs, says: Extractive features help}
+  - {better: abs-plus, than: abs-plus, than_beam: 1, metric: rouge2, says: A beam helps ABS+}
+  - {better: ras-elman, than: ras-lstm, says: The Elman decoder beats the LSTM}
+  - {better: ras-elman, than: ras-elman, than_beam: 1, metric: rouge2, says: A beam helps RAS}
+  - {better: ras-elman, than: abs, says: A recurrent decoder beats ABS}

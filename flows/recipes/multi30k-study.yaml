@@ -32,3 +32,10 @@ systems:
     dropout: 0.2
     tie_output: true
   rnnsearch: {}
+
+papers: [sutskever2014, bahdanau2015]
+claims:
+  - {better: reversed, than: forward, says: Reversing the source helps}
+  - {better: ensemble, than: reversed, says: An ensemble beats one of its members}
+  - {better: ensemble, than: ensemble, beam: 2, than_beam: 1, says: A beam of 2 beats greedy}
+  - {better: rnnsearch, than: rnnencdec, says: Attention helps}

@@ -35,3 +35,11 @@ systems:
   abs: {model: rush}
   abs-plus: {model: extractive, base: abs}
   abs-plus-extractive: {model: extractive, base: abs, decode: {source_words_only: true}}
+
+papers: [rush2015]
+claims:
+  - {better: abs, than: prefix, says: ABS beats the source's first 75 characters}
+  - {better: abs, than: ir, says: ABS beats retrieval}
+  - {better: abs, than: bag, says: Attention beats a bag of words}
+  - {better: abs-plus, than: abs, says: Extractive features help}
+  - {better: abs-plus, than: abs-plus, than_beam: 1, metric: rouge2, says: A beam helps ABS+}

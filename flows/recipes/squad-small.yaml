@@ -20,3 +20,24 @@ systems:
   paragraph-s2s-a-at-mp-gsa: {<<: *small, data: {passage: paragraph}}
   paragraph-s2s-a-at-mp: {<<: *small, data: {passage: paragraph}, self_attention: false}
   paragraph-s2s-a-at-cp: {<<: *small, data: {passage: paragraph}, self_attention: false, copy: sum}
+
+papers: [zhao2018-split1]
+claims:
+  - {better: sentence-s2s-a-at, than: sentence-s2s-a, says: Answer tags help}
+  - says: The maxout pointer beats plain copy
+    better: paragraph-s2s-a-at-mp
+    than: paragraph-s2s-a-at-cp
+  - says: The maxout pointer repeats less than plain copy
+    better: paragraph-s2s-a-at-mp
+    than: paragraph-s2s-a-at-cp
+    metric: repeats
+  - says: Gated self-attention helps
+    better: paragraph-s2s-a-at-mp-gsa
+    than: paragraph-s2s-a-at-mp
+  - says: Paragraphs beat sentences
+    better: paragraph-s2s-a-at-mp-gsa
+    than: sentence-s2s-a-at-mp-gsa
+  - says: A beam helps
+    better: paragraph-s2s-a-at-mp-gsa
+    than: paragraph-s2s-a-at-mp-gsa
+    than_beam: 1

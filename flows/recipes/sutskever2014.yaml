@@ -26,3 +26,9 @@ systems:
   ensemble-5:
     model: ensemble
     members: [reversed, reversed-seed2, reversed-seed3, reversed-seed4, reversed-seed5]
+
+papers: [sutskever2014]
+claims:
+  - {better: reversed, than: forward, says: Reversing the source helps}
+  - {better: ensemble-5, than: reversed, says: An ensemble beats one of its members}
+  - {better: ensemble-5, than: ensemble-5, beam: 2, than_beam: 1, says: A beam of 2 beats greedy}

@@ -33,3 +33,7 @@ systems:
     init: glorot
     dropout: 0.1
     tie_output: true
+
+papers: [bahdanau2015]
+claims:
+  - {better: rnnsearch, than: copy, says: The model beats a copy of the source}

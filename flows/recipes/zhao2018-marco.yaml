@@ -2,3 +2,5 @@ description: Zhao 2018's twelve systems at the paper's size, on MS MARCO 1.1. Ne
 extends: zhao2018-split1
 
 data: {corpus: msmarco-v1}
+
+papers: [zhao2018-marco]

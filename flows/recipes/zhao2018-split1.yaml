@@ -43,3 +43,26 @@ systems:
   sentence-s2s-a-at-cp: {<<: *cp, data: {passage: sentence}}
   sentence-s2s-a-at-mp: {<<: *mp, data: {passage: sentence}}
   sentence-s2s-a-at-mp-gsa: {<<: *gsa, data: {passage: sentence}}
+
+papers: [zhao2018-split1]
+claims:
+  - {better: sentence-s2s-a-at, than: sentence-s2s-a, says: Answer tags help}
+  - says: The maxout pointer beats plain copy
+    better: paragraph-s2s-a-at-mp
+    than: paragraph-s2s-a-at-cp
+  - says: The maxout pointer repeats less than plain copy
+    better: paragraph-s2s-a-at-mp
+    than: paragraph-s2s-a-at-cp
+    metric: repeats
+  - says: Gated self-attention helps
+    better: paragraph-s2s-a-at-mp-gsa
+    than: paragraph-s2s-a-at-mp
+  - says: Paragraphs beat sentences
+    better: paragraph-s2s-a-at-mp-gsa
+    than: sentence-s2s-a-at-mp-gsa
+  - says: A beam helps
+    better: paragraph-s2s-a-at-mp-gsa
+    than: paragraph-s2s-a-at-mp-gsa
+    than_beam: 1
+  - {better: paragraph-s2s-a, than: paragraph-s2s, says: Attention helps}
+  - {better: paragraph-s2s-a-at-cp, than: paragraph-s2s-a-at, says: Copying helps}

@@ -2,3 +2,5 @@ description: Zhao 2018's twelve systems at the paper's size, on SQuAD's split2. 
 extends: zhao2018-split1
 
 data: {corpus: squad-split2}
+
+papers: [zhao2018-split2]

@@ -18,6 +18,11 @@ _HOMES = {
 }
 
 
+def _load_pyfunc(folder: str) -> Any:
+    """MLflow calls this. Every stored model's `MLmodel` names it, so it must stay here."""
+    return import_module("s2s.tasks.systems.served").Served(folder)
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 's2s' has no attribute {name!r}")

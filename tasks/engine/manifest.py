@@ -1,13 +1,15 @@
 """The record of one build, the key that finds it, and why two builds differ."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.progress import Point
 from s2s.tasks.engine.records import Record
 from s2s.tasks.engine.stage import WHOLE, Input, Node, Result, Settings, Stage
+
+_MOST_CAUSES, _MOST_CHARACTERS = 4, 200
 
 
 class Manifest(Record):
@@ -58,13 +60,21 @@ def changes_since(last: Manifest, node: Node, inputs: Mapping[str, Input]) -> li
     before = dict(flatten(last.settings))
     for name, value in flatten(node.settings.model_dump(mode="json")):
         if before.get(name, value) != value:
-            changes.append(f"{name} changed from {json.dumps(before[name])} to {json.dumps(value)}")
+            how = f" from {json.dumps(before[name])} to {json.dumps(value)}"
+            changes.append(f"{name} changed{how if len(how) < _MOST_CHARACTERS else ''}")
     for name, now in inputs.items():
         if last.inputs.get(name) != now.digest:
             changes.append(f"{now.title} {'changed' if name in last.inputs else 'is new'}")
     if last.inputs.keys() - inputs.keys():
         changes.append("an input was removed")
-    return list(dict.fromkeys(changes))
+    return changes
+
+
+def few(texts: Iterable[str], separator: str = ", ") -> str:
+    """For a reason. The report reads nearly every stage, so its own would fill a screen."""
+    distinct = list(dict.fromkeys(texts))
+    more = len(distinct) - _MOST_CAUSES
+    return separator.join(distinct[:_MOST_CAUSES]) + f" and {more} more" * (more > 0)
 
 
 def surviving_outputs(last: Manifest, node: Node, inputs: Mapping[str, Input]) -> dict[str, str]:

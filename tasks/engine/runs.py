@@ -62,6 +62,14 @@ class ScoreRecord(Measurement):
         return [cls.model_validate(place | dict(x)) for x in outcome.manifest.result.scores]
 
 
+class Registration(BaseModel):
+    name: str
+    version: int
+    system: str
+    is_champion: bool
+    outcome: str  # in words
+
+
 class RunRecord(Record):
     recipe: str
     number: int
@@ -77,12 +85,11 @@ class RunRecord(Record):
     is_whole: bool = True  # whether it took the recipe's whole graph
     is_collected: bool = False  # whether `gc` has let go of what it pinned
     building: str = ""  # the last node begun
-    started: list[str] = Field(
-        default_factory=list
-    )  # the keys of its builds and their work folders
+    started: list[str] = Field(default_factory=list)  # keys, of builds and of work folders
     stages: list[StageRecord] = Field(default_factory=list)
     scores: list[ScoreRecord] = Field(default_factory=list)
     perplexities: dict[str, Measurement] = Field(default_factory=dict)  # by system
+    registration: Registration | None = None
 
     @property
     def mlflow_runs(self) -> list[str]:

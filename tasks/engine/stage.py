@@ -1,6 +1,6 @@
 """The one way to define a stage, and the nodes that apply stages to inputs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from s2s.tasks.engine.progress import Reporter
+from s2s.tasks.engine.progress import Point, Reporter
 
 WHOLE = "*"
 """The output that stands for all of an artifact's files."""
@@ -25,12 +25,32 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Measurement(BaseModel):
+    metric: str
+    value: float
+    signature: str
+
+
+class Result(BaseModel):
+    """What a build tells beside its files. Each file is an output; `outputs` names finer ones."""
+
+    outputs: dict[str, str] = {}
+    rows: int | None = None
+    dropped: int | None = None
+    facts: dict[str, int | float | str] = {}
+    scores: list[Measurement] = []
+    perplexity: Measurement | None = None  # on the validation set
+
+
 @dataclass(frozen=True)
 class Input:
     path: Path  # a file, or the folder of an artifact
     digest: str  # of the content that the stage reads there
     title: str  # what to call it in a reason
     origin: str = ""  # the raw files whose lines it holds
+    # What its build told. No key covers these, so they may only be shown.
+    result: Result = field(default_factory=Result)
+    curves: Sequence[Point] = ()
 
 
 @dataclass(frozen=True)
@@ -57,23 +77,6 @@ class Job:
         """A folder for what does not fit in memory. It is on the workspace's disk."""
         with TemporaryDirectory(dir=self.folder) as folder:
             yield Path(folder)
-
-
-class Measurement(BaseModel):
-    metric: str
-    value: float
-    signature: str
-
-
-class Result(BaseModel):
-    """What a build tells beside its files. Each file is an output; `outputs` names finer ones."""
-
-    outputs: dict[str, str] = {}
-    rows: int | None = None
-    dropped: int | None = None
-    facts: dict[str, int | float | str] = {}
-    scores: list[Measurement] = []
-    perplexity: Measurement | None = None  # on the validation set
 
 
 S = TypeVar("S", bound=Settings)

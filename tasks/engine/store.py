@@ -14,7 +14,7 @@ from filelock import Timeout
 
 from s2s.errors import InputError, S2SError
 from s2s.tasks.engine.digests import FileDigests, digest_of
-from s2s.tasks.engine.manifest import Manifest, changes_since, digests, key_of
+from s2s.tasks.engine.manifest import Manifest, changes_since, digests, few, key_of
 from s2s.tasks.engine.progress import Reporter
 from s2s.tasks.engine.records import Record
 from s2s.tasks.engine.stage import Input, Job, Node, Use
@@ -36,6 +36,7 @@ class Available:
 
     folder: Path
     outputs: Mapping[str, str]
+    manifest: Manifest
 
     def offers(self, outputs: Iterable[str]) -> bool:
         return all(name in self.outputs for name in outputs)
@@ -56,7 +57,7 @@ class Store:
         return self._root / "artifacts" / artifact
 
     def available(self, manifest: Manifest) -> Available:
-        return Available(self.folder(manifest.artifact), manifest.outputs)
+        return Available(self.folder(manifest.artifact), manifest.outputs, manifest)
 
     def inputs(self, node: Node, available: Mapping[Node, Available]) -> dict[str, Input]:
         return {
@@ -90,7 +91,7 @@ class Store:
         if self._manifest(key_of(node.stage, node.settings, inputs)):
             return "its artifact is missing or damaged"
         if last := self.last(node):
-            return "; ".join(changes_since(last, node, inputs)) or "its settings changed"
+            return few(changes_since(last, node, inputs), "; ") or "its settings changed"
         return "not built before"
 
     def produce(
@@ -202,7 +203,12 @@ def _used(use: Use, available: Available) -> Input:
     path = available.folder / use.outputs[0]
     is_one_file = len(read) == 1 and path.is_file()
     return Input(
-        path if is_one_file else available.folder, digest_of(read), use.node.id, use.node.origin
+        path if is_one_file else available.folder,
+        digest_of(read),
+        use.node.id,
+        use.node.origin,
+        available.manifest.result,
+        available.manifest.curves,
     )
 
 

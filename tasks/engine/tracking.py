@@ -1,4 +1,4 @@
-"""The only file that talks to MLflow. Runs are named by id: the fluent API's are per thread."""
+"""Logs to MLflow. Runs are named by id: the fluent API's are per thread."""
 
 import io
 import json
@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from s2s.errors import InputError, S2SError
+from s2s.errors import S2SError
 from s2s.tasks.engine import telemetry
 from s2s.tasks.engine.causes import cause_of
 from s2s.tasks.engine.destination import Destination
@@ -23,7 +23,6 @@ telemetry.switch_off()
 # Or each call to a server that is away would hold up a training for four minutes.
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 
-import mlflow.artifacts  # noqa: E402
 from mlflow import MlflowClient  # noqa: E402
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag  # noqa: E402
 from mlflow.exceptions import MlflowException  # noqa: E402
@@ -37,7 +36,7 @@ _DIGEST_LENGTH = 32  # MLflow keeps at most 36 characters
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except (MlflowException, OSError, SQLAlchemyError) as error:
@@ -48,13 +47,13 @@ def _explained() -> Iterator[None]:
 
 
 class Tracking:
-    @_explained()
+    @explained()
     def __init__(self, destination: Destination) -> None:
         self._destination = destination
         with destination.opening():
-            self._client = MlflowClient(destination.uri)
+            self._client = MlflowClient(destination.uri, destination.uri)
 
-    @_explained()
+    @explained()
     def experiment(self, recipe: str) -> str:
         """The id of the recipe's experiment. A deleted one keeps its name, so the next is used."""
         is_served = self._destination.page is not None
@@ -71,7 +70,7 @@ class Tracking:
         assert found is not None
         return str(found.experiment_id)
 
-    @_explained()
+    @explained()
     def open_run(
         self, experiment_id: str, name: str, tags: Mapping[str, str], parent: str | None = None
     ) -> str:
@@ -80,21 +79,21 @@ class Tracking:
             tags["mlflow.parentRunId"] = parent
         return str(self._client.create_run(experiment_id, tags=tags, run_name=name).info.run_id)
 
-    @_explained()
+    @explained()
     def close_run(self, run_id: str, status: Status, cause: str) -> None:
         if cause:
             self.log_tags(run_id, {"s2s.error": cause[:2000]})
         with redirect_stdout(io.StringIO()):  # MLflow prints a server's links among our results
             self._client.set_terminated(run_id, status)
 
-    @_explained()
+    @explained()
     def close_open_runs(self, record: RunRecord) -> None:
         """Give the record's status to those of its runs that have none."""
         query = f"tags.`{TOKEN}` = '{record.tags.get(TOKEN)}' and attributes.status = 'RUNNING'"
         for run in self._client.search_runs([record.experiment_id], query):
             self.close_run(run.info.run_id, record.status, record.cause)
 
-    @_explained()
+    @explained()
     def is_active(self, run_id: str) -> bool:
         try:
             return bool(self._client.get_run(run_id).info.lifecycle_stage == "active")
@@ -103,7 +102,7 @@ class Tracking:
                 return False
             raise
 
-    @_explained()
+    @explained()
     def registered_sources(self) -> str:
         """The run and the source of every registered model's every version, a line for each."""
         pages = [self._client.search_model_versions()]
@@ -111,7 +110,7 @@ class Tracking:
             pages.append(self._client.search_model_versions(page_token=pages[-1].token))
         return "\n".join(f"{x.run_id} {x.source}" for page in pages for x in page)
 
-    @_explained()
+    @explained()
     def log_settings(self, run_id: str, settings: Mapping[str, Any]) -> None:
         params = [
             Param(key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
@@ -120,20 +119,20 @@ class Tracking:
         ]
         self._client.log_batch(run_id, params=params)
 
-    @_explained()
+    @explained()
     def log_points(self, run_id: str, points: Sequence[Point]) -> None:
         now = _now()
         metrics = [Metric(key, x, now, step) for step, row in points for key, x in row.items()]
         self._client.log_batch(run_id, metrics=metrics)
 
-    @_explained()
+    @explained()
     def log_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
         self._client.log_batch(run_id, tags=[RunTag(key, value) for key, value in tags.items()])
 
     def describe(self, run_id: str, markdown: str) -> None:
         self.log_tags(run_id, {"mlflow.note.content": markdown})
 
-    @_explained()
+    @explained()
     def log_dataset(
         self, run_id: str, name: str, digest: str, files: str, rows: int | None, is_training: bool
     ) -> None:
@@ -142,32 +141,13 @@ class Tracking:
         context = InputTag("mlflow.data.context", "training" if is_training else "evaluation")
         self._client.log_inputs(run_id, [DatasetInput(dataset, [context])])
 
-    @_explained()
+    @explained()
     def log_folder(self, run_id: str, folder: Path, shown_in: str) -> None:
         self._client.log_artifacts(run_id, str(folder), shown_in)
 
-    @_explained()
+    @explained()
     def log_json(self, run_id: str, name: str, content: Mapping[str, Any]) -> None:
         self._client.log_dict(run_id, dict(content), name)
-
-
-def download(uri: str, destination: Destination, folder: Path) -> Path:
-    """Copy the files at an MLflow URI, such as `runs:/ID/model`, into `folder`."""
-    if not (destination.shared_uri or destination.database.exists()):
-        raise InputError(
-            f"{uri}: {destination.workspace.root} holds no MLflow runs. "
-            "Name the right --workspace, or set MLFLOW_TRACKING_URI."
-        )
-    destination.follow_move()
-    try:
-        copy = mlflow.artifacts.download_artifacts(
-            uri, dst_path=str(folder), tracking_uri=destination.uri
-        )
-    except (MlflowException, OSError) as error:
-        raise InputError(
-            f"{uri}: {error} A system's run holds its model at runs:/RUN_ID/model."
-        ) from None
-    return Path(copy)
 
 
 def _now() -> int:

@@ -56,6 +56,10 @@ class Workspace:
         return self.root / "models"
 
     @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
     def mlflow(self) -> Path:
         return self.root / "mlflow"
 

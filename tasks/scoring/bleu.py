@@ -5,50 +5,54 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
+
 from s2s.tasks.scoring.protocol import Protocol, Score
+from s2s.tasks.scoring.tally import Tally
 
 _NON_ASCII_SPACE = re.compile(r"[^\S \t\n\r\f\v]")
 
 
 def _bleu(
-    outputs: Sequence[str], references: Sequence[Sequence[str]], **options: Any
-) -> tuple[list[float], str]:
-    """BLEU-1 to BLEU-4, which share one brevity penalty, and sacreBLEU's signature."""
+    name: str, outputs: Sequence[str], references: Sequence[Sequence[str]], **options: Any
+) -> list[Score]:
+    """BLEU-1 to BLEU-4, which share one brevity penalty."""
     from sacrebleu.metrics.bleu import BLEU  # slow, and `plan` does not need it
 
-    metric = BLEU(force=True, **options)
-    # sacreBLEU wants one list per set of references, with None where a row has fewer.
-    four = metric.corpus_score(outputs, list(zip_longest(*references)))
-    lengths = four.sys_len, four.ref_len
-    lower = [
-        BLEU.compute_bleu(
-            four.counts[:n], four.totals[:n], *lengths, metric.smooth_method, max_ngram_order=n
+    metric, scores = BLEU(force=True, **options), []
+    # sacreBLEU wants one list per set of references, with None where a row has fewer. Its own
+    # significance tests take each row's counts from this method.
+    rows = np.array(metric._extract_corpus_statistics(outputs, list(zip_longest(*references))))
+    sums, smoothing = rows.sum(0).tolist(), metric.smooth_method
+    for n in (1, 2, 3, 4):
+        matches, grams = slice(2, 2 + n), slice(6, 6 + n)
+        found = BLEU.compute_bleu(
+            sums[matches], sums[grams], sums[0], sums[1], smoothing, max_ngram_order=n
         )
-        for n in (1, 2, 3)
-    ]
-    return [min(one.score, 100.0) for one in (*lower, four)], str(metric.get_signature())
+        counts = np.hstack([rows[:, :2], rows[:, matches], rows[:, grams]]).astype(float)
+        tally = Tally("bleu" if smoothing == "none" else "smoothed-bleu", counts)
+        scores.append(Score(min(found.score, 100.0), f"{name}|{metric.get_signature()}", tally))
+    return scores
 
 
 def tokenized_bleu(
-    outputs: Sequence[str], references: Sequence[Sequence[str]]
-) -> tuple[list[float], str]:
+    name: str, outputs: Sequence[str], references: Sequence[Sequence[str]]
+) -> list[Score]:
     """`_bleu` by the rule of Moses's `multi-bleu.perl`, which splits on ASCII white space only."""
 
     def masked(lines: Sequence[str]) -> list[str]:
         return [_NON_ASCII_SPACE.sub(lambda space: f"\0{ord(space[0])}\0", x) for x in lines]
 
     by_row = [masked(row) for row in references]
-    return _bleu(masked(outputs), by_row, tokenize="none", smooth_method="none")
+    return _bleu(name, masked(outputs), by_row, tokenize="none", smooth_method="none")
 
 
 def _sacrebleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Score]:
-    by_order, signature = _bleu(outputs, references)
-    return {"bleu": Score(by_order[-1], f"sacrebleu|{signature}")}
+    return {"bleu": _bleu("sacrebleu", outputs, references)[-1]}
 
 
 def _multi_bleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Score]:
-    by_order, signature = tokenized_bleu(outputs, references)
-    return {"bleu": Score(by_order[-1], f"multi-bleu|{signature}")}
+    return {"bleu": tokenized_bleu("multi-bleu", outputs, references)[-1]}
 
 
 SACREBLEU = Protocol(_sacrebleu, metrics=("bleu",), reads_tokens=False)

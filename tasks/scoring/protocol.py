@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from s2s.tasks.scoring.tally import Tally
+
 
 @dataclass(frozen=True)
 class Score:
@@ -10,6 +12,7 @@ class Score:
     """From 0 to 100."""
     signature: str
     """How it was computed. Scores compare only if their signatures and test sets are the same."""
+    _tally: Tally | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Protocol:
     measure: Callable[[Sequence[str], Sequence[Sequence[str]]], dict[str, Score]]
     metrics: tuple[str, ...]  # those that may choose a checkpoint, the main one first
     reads_tokens: bool  # whether it expects tokenized text
+    traits: tuple[str, ...] = ()  # further metrics with a tally, which describe more than judge
     extras: Mapping[str, Extra] = field(default_factory=dict)
     pooled: "Protocol | None" = None  # its form for rows pooled by source, if it has one
     # From a metric's name, one output and its references. Set if a corpus scores its rows' mean.

@@ -10,6 +10,7 @@ from statistics import fmean
 from s2s.tasks.scoring import meteor
 from s2s.tasks.scoring.bleu import tokenized_bleu
 from s2s.tasks.scoring.protocol import Extra, Protocol, Score
+from s2s.tasks.scoring.tally import Tally
 
 _BETA = 1.2
 # Punctuation that the Penn Treebank's tokenizer spells with letters, and the unknown word.
@@ -52,7 +53,7 @@ def _rouge_l(output: str, references: Sequence[str]) -> float:
     return (1 + _BETA**2) * precision * recall / (recall + _BETA**2 * precision)
 
 
-def _repeats_a_word(output: str) -> bool:
+def repeats_a_word(output: str) -> bool:
     words = [x for x in output.split() if any(map(str.isalnum, x)) and x.lower() not in _NOT_WORDS]
     return len(set(words)) < len(words)
 
@@ -60,12 +61,15 @@ def _repeats_a_word(output: str) -> bool:
 def _measure(
     name: str, outputs: Sequence[str], references: Sequence[Sequence[str]]
 ) -> dict[str, Score]:
-    by_order, signature = tokenized_bleu(outputs, references)
-    scores = {f"bleu{n}": Score(x, f"{name}|{signature}") for n, x in enumerate(by_order, 1)}
-    rouge_l = fmean(_rouge_l(*row) for row in zip(outputs, references, strict=True))
-    scores["rougeL"] = Score(100 * rouge_l, f"{name}|coco-caption|beta:{_BETA}")
-    scores["repeats"] = Score(100 * fmean(map(_repeats_a_word, outputs)), f"{name}|{_REPEATS}")
-    return scores
+    scores = {f"bleu{n}": x for n, x in enumerate(tokenized_bleu(name, outputs, references), 1)}
+    rouge_l = [100 * _rouge_l(*row) for row in zip(outputs, references, strict=True)]
+    repeats = [100.0 * repeats_a_word(x) for x in outputs]
+    return scores | {
+        "rougeL": Score(
+            fmean(rouge_l), f"{name}|coco-caption|beta:{_BETA}", Tally.mean_of(rouge_l)
+        ),
+        "repeats": Score(fmean(repeats), f"{name}|{_REPEATS}", Tally.mean_of(repeats)),
+    }
 
 
 def _meteor(name: str, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Score:
@@ -78,6 +82,7 @@ def _protocol(grouping: str, pooled: Protocol | None = None) -> Protocol:
         partial(_measure, name),
         metrics=("bleu4", "bleu1", "bleu2", "bleu3", "rougeL"),
         reads_tokens=True,
+        traits=("repeats",),
         extras={"meteor": Extra(partial(_meteor, name), meteor.missing)},
         pooled=pooled,
     )

@@ -10,7 +10,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from s2s.tasks.scoring.protocol import Protocol, Score
+from s2s.tasks.scoring.tally import Tally
 
 _GRAM_SIZES = {"rouge1": 1, "rouge2": 2, "rougeL": 1}
 _RESAMPLES = 1000
@@ -33,7 +36,10 @@ class _Rouge:
             f"|bytes:{self.most_bytes or 'all'}|nrefs:{max(map(len, references))}"
         )
         means = _resampled_mean(rows)
-        return {metric: Score(x, signature) for metric, x in zip(_GRAM_SIZES, means, strict=True)}
+        return {
+            metric: Score(means[n], signature, Tally.mean_of([row[n] for row in rows]))
+            for n, metric in enumerate(_GRAM_SIZES)
+        }
 
     def of_row(self, metric: str, output: str, references: Sequence[str]) -> float:
         words, scorer = _scorer(metric, self.most_bytes)
@@ -62,8 +68,6 @@ def _scorer(metric: str, most_bytes: int | None) -> tuple[Any, Any]:
 
 def _resampled_mean(rows: Sequence[Sequence[float]]) -> list[float]:
     """The script prints the mean of bootstrap samples, which drand48 draws from fixed seeds."""
-    import numpy as np
-
     ordered = np.array(rows)[sorted(range(len(rows)), key=lambda index: str(index + 1))]
     states = np.arange(_RESAMPLES, dtype=np.uint64) * 2**16 + 0x330E
     drawn = np.zeros(len(rows))
@@ -78,12 +82,12 @@ def _copied(outputs: Sequence[str], sources: Sequence[str]) -> dict[str, Score]:
         return re.findall(r"[\w#]+", text.casefold())
 
     found = [
-        is_found
+        [*map(set(words(source)).__contains__, words(output))]
         for output, source in zip(outputs, sources, strict=True)
-        for is_found in map(set(words(source)).__contains__, words(output))
     ]
+    tally = Tally("ratio", np.array([[100.0 * sum(row), len(row)] for row in found]))
     how = "output words that the source has, case and punctuation aside"
-    return {"copied": Score(100 * sum(found) / max(len(found), 1), how)}
+    return {"copied": Score(tally.value(), how, tally)}
 
 
 def _protocol(rouge: _Rouge) -> Protocol:
@@ -91,6 +95,7 @@ def _protocol(rouge: _Rouge) -> Protocol:
         rouge.measure,
         metrics=tuple(_GRAM_SIZES),
         reads_tokens=False,
+        traits=("copied",),
         of_row=rouge.of_row,
         of_sources=_copied,
     )

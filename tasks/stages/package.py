@@ -9,6 +9,7 @@ from pydantic import SerializeAsAny
 from s2s.errors import InputError
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.stage import Input, Job, Result, Settings, Stage
+from s2s.tasks.systems.served import MLMODEL, describe_for_mlflow
 from s2s.tasks.systems.system import (
     BASE,
     CARD,
@@ -42,6 +43,7 @@ def _build(job: Job, settings: PackageSettings) -> Result:
     Card(kind=settings.kind, settings=system.model_dump(mode="json")).save(job.folder / CARD)
     defaults = Defaults(decoding=settings.decoding, pretokenized=settings.pretokenized)
     defaults.save(job.folder / DEFAULTS)
+    describe_for_mlflow(job.folder, system.text.passage is not None)
     parts = {name: part.digest for name, part in job.inputs.items()}
     chosen = system.model_dump(mode="json", exclude_defaults=True)
     return Result(outputs={SYSTEM: digest_of([settings.kind, chosen, parts])})
@@ -59,8 +61,8 @@ def _gather(part: Input, folder: Path) -> None:
                 "Give each file of outputs its own system."
             )
     # The weights hold the vectors, and a base's own defaults never apply.
-    ignore = shutil.ignore_patterns(VECTORS, DEFAULTS)
+    ignore = shutil.ignore_patterns(VECTORS, DEFAULTS, MLMODEL)
     shutil.copytree(part.path, folder, ignore=ignore, dirs_exist_ok=True)
 
 
-PACKAGE = Stage("package", 1, _build, shown_in="model")
+PACKAGE = Stage("package", 2, _build, shown_in="model")

@@ -5,9 +5,10 @@ from collections import defaultdict
 
 from s2s.data_specs.tables import read_column
 from s2s.tasks.engine.stage import Job, Measurement, Result, Settings, Stage
-from s2s.tasks.scoring.held_out import References
+from s2s.tasks.scoring.held_out import References, read_references
 from s2s.tasks.scoring.protocols import PROTOCOLS
-from s2s.tasks.text.reader import Reader, Source, TextSettings
+from s2s.tasks.scoring.scored_rows import ScoredRows
+from s2s.tasks.text.reader import Reader, Source, TextSettings, read_sources
 
 OUTPUT_COLUMNS = ("text", "tokenized")
 
@@ -39,6 +40,10 @@ def _build(job: Job, settings: ScoreSettings) -> Result:
         scores |= protocol.of_sources(texts, read_column(job.paths("sources"), "source"))
     for other in (name for name in settings.also if name != settings.protocol):
         scores[other] = references_for(other).score(texts, tokenized)[PROTOCOLS[other].metrics[0]]
+    in_order = dict.fromkeys([protocol.metrics[0], *scores])  # the main metric first
+    tallies = {name: tally for name in in_order if (tally := scores[name]._tally)}
+    rows = read_sources(job.paths("sources")), read_references(job.paths("references"))
+    ScoredRows.of(*rows, tallies).save(job.folder)
     measured = [
         Measurement(metric=k, value=x.value, signature=x.signature) for k, x in scores.items()
     ]
@@ -49,10 +54,10 @@ def _build(job: Job, settings: ScoreSettings) -> Result:
         bands = [
             {
                 "tokens": f"{band * width + 1}-{band * width + width}",
-                "rows": len(rows),
-                metric: references.main_score(texts, tokenized, rows),
+                "rows": len(members),
+                metric: references.main_score(texts, tokenized, members),
             }
-            for band, rows in _bands(job, settings, width)
+            for band, members in _bands(job, settings, width)
         ]
         listing["by_length"] = bands
         told = (f"{x['tokens']} {x[metric]:.1f} ({x['rows']:,})" for x in bands)
@@ -69,4 +74,4 @@ def _bands(job: Job, settings: ScoreSettings, width: int) -> list[tuple[int, lis
     return sorted(bands.items())
 
 
-SCORE = Stage("score", 1, _build, shown_in="outputs")
+SCORE = Stage("score", 2, _build, shown_in="outputs")

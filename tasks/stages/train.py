@@ -73,7 +73,7 @@ def _train(job: Job, settings: TrainStageSettings, leads: bool = True) -> Result
     import torch
 
     from s2s.s2s_models.batches import Corpus
-    from s2s.s2s_models.checkpoint import copy_weights, save_weights
+    from s2s.s2s_models.checkpoint import copy_weights, load_weights, save_weights, set_weights
     from s2s.s2s_models.interface import build_model
     from s2s.s2s_models.trainer import Trainer
 
@@ -85,6 +85,8 @@ def _train(job: Job, settings: TrainStageSettings, leads: bool = True) -> Result
         model = build_model(fitted(settings.model, vocab), len(source), len(target))
         if (vocab / VECTORS).exists():
             model.freeze_vectors(torch.from_numpy(np.load(vocab / VECTORS)))
+        if "initial" in job.inputs:
+            set_weights(model, load_weights(job.path("initial")))
         return model
 
     with torch.device("meta"):

@@ -16,6 +16,7 @@ from s2s.tasks.systems.sources import Given, as_source
 from s2s.tasks.systems.system import (
     BATCH_SIZE,
     DEFAULTS,
+    MLFLOW_SCHEMES,
     Defaults,
     Output,
     Request,
@@ -26,7 +27,6 @@ from s2s.tasks.text.tokenizers import Moses, unescape
 
 DEFAULT_BEAM = 5
 BATCHES_AT_ONCE = 50  # enough to sort into batches of like length, in bounded memory
-_MLFLOW_SCHEMES = ("runs:/", "mlflow-artifacts:/")
 
 
 class Pair(NamedTuple):
@@ -151,14 +151,14 @@ def _check_batch_size(batch_size: int) -> None:
 def load_model(
     model: str | os.PathLike[str], *, workspace: str | os.PathLike[str] | None = None
 ) -> LoadedModel:
-    """Open a model's folder, or an MLflow URI such as `runs:/RUN_ID/model`.
+    """Open a model's folder, or an MLflow URI such as `models:/NAME@champion`.
 
     A URI is looked up at `MLFLOW_TRACKING_URI` if that is set, and otherwise in the workspace.
     """
-    if not str(model).startswith(_MLFLOW_SCHEMES):
+    if not str(model).startswith(MLFLOW_SCHEMES):
         return LoadedModel(Path(os.path.expanduser(model)))
 
-    from s2s.tasks.engine.tracking import download  # MLflow takes seconds to import
+    from s2s.tasks.engine.registry import download  # MLflow takes seconds to import
 
     with tempfile.TemporaryDirectory() as folder:
         destination = Destination.of(Workspace.at(workspace))

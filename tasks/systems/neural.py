@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from torch.nn.functional import pad
 
 from s2s.s2s_models.batches import Corpus, evaluation_order
@@ -105,6 +106,13 @@ class NeuralSystem:
             tokenized = reader.tokenized(words[row], target.text)
             outputs.append(Output(target.text, tokenized, features, score))
         return outputs
+
+    def self_attention(
+        self, source: Source, pretokenized: bool
+    ) -> tuple[list[str], list[list[float]]]:
+        tokens = Reader(self.text, pretokenized, self.pieces).source(source)
+        batch = self._corpus([tokens]).batch(np.arange(1)).to(self.model.device)
+        return tokens.words, self.model.eval().self_attention(batch)[0].tolist()
 
     def _corpus(self, sources: Sequence[Tokens], **more: Sequence[Sequence[int]]) -> Corpus:
         return Corpus.of(

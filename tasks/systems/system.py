@@ -18,6 +18,8 @@ MAX_SOURCE_CHARACTERS = 10_000
 BATCH_SIZE = 64
 CARD, DEFAULTS = "system.json", "defaults.json"
 
+MLFLOW_SCHEMES = ("runs:/", "models:/", "mlflow-artifacts:/")
+
 BASE, MEMBERS = "base", "members"
 """The folders of a package that hold the systems that it builds on."""
 

@@ -7,6 +7,8 @@ import pytest
 from tests.end_to_end.views import runs_by_name
 from tests.project import stage, stages
 
+REPORT = "report:mine"
+
 
 def rerun(project, *arguments):
     """Plans, then runs. Each stale stage must run, for the reason foretold, and no current one."""
@@ -27,7 +29,7 @@ def test_moving_or_touching_everything_reruns_nothing_and_adds_no_run(finished):
     (finished.folder / "test.en").rename(finished.folder / "renamed.en")
     finished.edit("mine.yaml", "test.en", "renamed.en")
     plan, ran = rerun(finished, "--verify")
-    assert len(stages(plan, "current")) == len(plan["stages"]) == 20
+    assert len(stages(plan, "current")) == len(plan["stages"]) == 21
     assert ran == {}
     runs, result = runs_by_name(finished), finished.json("run")
     assert set(runs) == {"mine #1", "luong #1"}
@@ -39,7 +41,12 @@ def test_a_changed_test_source_retrains_nothing(finished):
     finished.edit("test.en", ".", " one.")
     plan, ran = rerun(finished)
     assert stages(plan, "stale") == {"ingest:news": "test.en changed"}
-    assert set(stages(plan, "pending")) == {"overlap:train", *on_news("decode"), *on_news("score")}
+    assert set(stages(plan, "pending")) == {
+        "overlap:train",
+        *on_news("decode"),
+        *on_news("score"),
+        REPORT,
+    }
     assert (
         {"ingest:news", *on_news("decode")} <= set(ran) <= {"ingest:news", *stages(plan, "pending")}
     )
@@ -50,8 +57,8 @@ def test_a_changed_reference_decodes_nothing(finished):
     finished.write("test.fr", finished.read("test.fr").replace("un", "une"))
     plan, ran = rerun(finished)
     assert stages(plan, "stale") == {"ingest:news": "test.fr changed"}
-    assert set(stages(plan, "pending")) == on_news("score")
-    assert set(ran) == {"ingest:news", *on_news("score")}
+    assert set(stages(plan, "pending")) == {*on_news("score"), REPORT}
+    assert set(ran) == {"ingest:news", *on_news("score"), REPORT}
     for old, new in zip(before, finished.json("run")["scores"], strict=True):
         assert new["value"] < old["value"] if new["test_set"] == "news" else new == old
 
@@ -60,7 +67,7 @@ def test_a_new_beam_decodes_only_that_beam(finished):
     plan, ran = rerun(finished, "--set", "decode.beams=[1, 3, 4]")
     decodes = {f"decode:luong/{name}/beam4": "not built before" for name in ("valid", "news")}
     assert stages(plan, "stale") == decodes
-    assert set(ran) == {*decodes, "score:luong/valid/beam4", "score:luong/news/beam4"}
+    assert set(ran) == {*decodes, "score:luong/valid/beam4", "score:luong/news/beam4", REPORT}
 
 
 def test_a_changed_training_word_reruns_all_that_rests_on_it(finished):

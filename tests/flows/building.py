@@ -1,8 +1,16 @@
 """A recipe's stages as plain functions, with no Prefect or MLflow."""
 
+from pathlib import Path
+
+from s2s.flows.graph import build_graph
 from s2s.flows.work import Work
 from s2s.tasks.engine.progress import Reporter
+from s2s.tasks.engine.store import Store
 from s2s.tasks.engine.workspace import Workspace
+
+
+def graph_of(recipe):
+    return build_graph(recipe, Store(Workspace(Path("unused")), recipe.name))
 
 
 def build(project, until, *overrides, recipe=None):

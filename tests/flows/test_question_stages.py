@@ -12,7 +12,6 @@ import s2s
 from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.corpora.download import Download
 from s2s.errors import InputError
-from s2s.flows.graph import build_graph
 from s2s.flows.recipe import load_recipe
 from s2s.s2s_models.checkpoint import load_weights
 from s2s.s2s_models.ragged import Ragged
@@ -21,7 +20,7 @@ from s2s.tasks.engine import transfer
 from s2s.tasks.scoring import meteor
 from s2s.tasks.text.vocabulary import VECTORS, Vocabulary
 from tests.flaky_server import Reply, serving
-from tests.flows.building import build
+from tests.flows.building import build, graph_of
 from tests.questions import entry, squad, vectors, with_questions
 
 OSLO = "Oslo is cold. Oslo is big."
@@ -93,7 +92,7 @@ def test_vectors_that_do_not_fit_the_text_are_refused(project):
 
 def test_every_stage_has_its_own_name():
     longer = "systems.paragraph-s2s-a-at-cp.data.max_length=400"
-    names = [node.id for node in build_graph(load_recipe("squad-small", [longer]))]
+    names = [node.id for node in graph_of(load_recipe("squad-small", [longer]))]
     assert len(set(names)) == len(names)
     assert "clean:train/paragraph/paragraph-s2s-a-at-cp" in names
 
@@ -206,7 +205,7 @@ def test_the_papers_twelve_systems_differ_and_share_two_preparations():
             *["gsa"] * model.self_attention,
         ]
         assert (passage, switches) == (system.data.passage, named)
-    assert sum(node.stage.name == "vocab" for node in build_graph(recipe)) == 2
+    assert sum(node.stage.name == "vocab" for node in graph_of(recipe)) == 2
 
 
 @pytest.fixture
@@ -247,7 +246,7 @@ def test_named_vectors_are_found_in_the_root_packed_or_not(project):
     overrides = ["systems.zhao.data.vocab.vectors=glove.6B.100d", f"data.root={root}"]
 
     def found():
-        graph = build_graph(load_recipe(str(project.recipe), overrides))
+        graph = graph_of(load_recipe(str(project.recipe), overrides))
         assert not any(node.stage.name == "fetch" for node in graph)
         return np.load(build(project, "vocab", *overrides)["vocab:train"][1] / VECTORS).tolist()
 

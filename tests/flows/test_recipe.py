@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from s2s.flows.graph import build_graph
 from s2s.flows.recipe import load_recipe
 from s2s.flows.recipe_layers import BUILT_IN
+from tests.flows.building import graph_of
 from tests.project import RECIPE
 
 
@@ -179,7 +179,7 @@ def test_one_key_cannot_replace_a_list_of_files(project):
 
 @pytest.mark.parametrize("override", ["data.valid=null", "data.train=[]"])
 def test_an_unset_split_is_the_corpuss_own(override):
-    plain, unset = (build_graph(load_recipe("demo", x)) for x in ([], [override]))
+    plain, unset = (graph_of(load_recipe("demo", x)) for x in ([], [override]))
     assert [node.id for node in unset] == [node.id for node in plain]
 
 
@@ -208,7 +208,7 @@ def test_a_test_sets_decoding_outranks_a_systems(project):
 
 def test_systems_share_data_stages_unless_their_settings_differ(project):
     systems = [f"systems.{name}={{model: luong, data: {{vocab: {{size: 3}}}}}}" for name in "bc"]
-    graph = build_graph(load(project, *systems))
+    graph = graph_of(load(project, *systems))
     assert [node.id for node in graph if node.stage.name in ("clean", "vocab", "encode")] == [
         "clean:train",
         "vocab:train",

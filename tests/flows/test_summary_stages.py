@@ -9,9 +9,8 @@ import s2s
 from s2s.data_specs.corpora.synthetic_summaries import SYNTHETIC_SUMMARIES
 from s2s.data_specs.formats.lines import read_lines
 from s2s.errors import InputError
-from s2s.flows.graph import build_graph
 from s2s.flows.recipe import load_recipe
-from tests.flows.building import build
+from tests.flows.building import build, graph_of
 
 RECIPE = """\
 extends: summarization
@@ -77,9 +76,9 @@ def test_tuning_reads_its_own_set_and_no_test_set(project):
     project.edit(
         "mine.yaml", "  test:", "  tune: {source: test.en, target: test.fr, protocol: duc}\n  test:"
     )
-    assert "ingest:tune" not in [node.id for node in build_graph(load_recipe(str(project.recipe)))]
+    assert "ingest:tune" not in [node.id for node in graph_of(load_recipe(str(project.recipe)))]
     project.edit("mine.yaml", "systems:", "systems:\n  plus: {model: extractive, base: abs}")
-    graph = {node.id: node for node in build_graph(load_recipe(str(project.recipe)))}
+    graph = {node.id: node for node in graph_of(load_recipe(str(project.recipe)))}
     assert {x.dataset for x in graph["tune:plus"].ancestors()} == {None, "train", "valid", "tune"}
     assert graph["tune:plus"].settings.protocol == "duc"
     assert {node.test_set for node in graph.values()} == {None, "valid", "news"}
@@ -133,7 +132,7 @@ def test_only_the_first_validation_rows_are_decoded_and_tuned_on(project):
     built = build(project, "score", *overrides)
     assert built["encode:valid"][0].result.rows == 20
     assert built["score:abs/valid/beam3"][0].result.rows == 7
-    graph = {x.id: x for x in build_graph(load_recipe(str(project.recipe), overrides))}
+    graph = {x.id: x for x in graph_of(load_recipe(str(project.recipe), overrides))}
     assert graph["ingest:valid/first7"] in graph["tune:plus"].upstream
 
 
@@ -146,7 +145,7 @@ def test_files_in_gigawords_place_are_tokenized_already_unless_the_recipe_says_n
         "  train: {source: train.article, target: train.title}",
     )
     for overrides, expected in [([], [True, True]), (["data.pretokenized=false"], [False, True])]:
-        graph = build_graph(load_recipe(str(project.recipe), overrides))
+        graph = graph_of(load_recipe(str(project.recipe), overrides))
         assert [x.settings.pretokenized for x in graph if x.stage.name == "tokenize"] == expected
 
 

@@ -1,0 +1,120 @@
+"""The papers' own figures, by the built-in recipe that has each paper's settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    name: str  # in the paper
+    system: str  # in the recipe, if it has one
+    test_set: str
+    beam: int
+    values: tuple[float, ...]  # for the paper's metrics
+
+
+@dataclass(frozen=True)
+class Paper:
+    title: str
+    metrics: tuple[str, ...]
+    rows: list[Row]
+    data: Mapping[str, object] = field(default_factory=dict)  # where the recipe's is not its own
+    obstacle: str = ""  # why no run can be compared with it
+
+
+def _wmt(name: str, system: str, beam: int, bleu: float, no_unk: float = 0) -> list[Row]:
+    rows = [Row(name, system, "newstest2014", beam, (bleu,))]
+    return rows + [Row(name, system, "newstest2014-no-unk", beam, (no_unk,))] * bool(no_unk)
+
+
+def _headlines(name: str, system: str, beam: int, *values: float) -> list[Row]:
+    """DUC-2004's recall, and then any F1 on Gigaword's 1,951 pairs."""
+    found = (("duc2004", values[:3]), ("giga", values[3:]))
+    return [Row(name, system, test_set, beam, x) for test_set, x in found if x]
+
+
+def _zhao(model: str, beam: int, sentence: float, paragraph: float) -> list[Row]:
+    by_level = {"sentence": sentence, "paragraph": paragraph}
+    name = f"Greedy {model}" if beam == 1 else model
+    return [Row(f"{name}, {k}", f"{k}-{model}", "test", beam, (x,)) for k, x in by_level.items()]
+
+
+_SELECTED = {"corpus": "wmt14-selected", "select": None, "deduplicate": False, "max_ratio": None}
+_ROUGE, _GSA = ("rouge1", "rouge2", "rougeL"), "s2s-a-at-mp-gsa"
+_OTHER_ROWS = "the paper's split is not published"
+
+PAPERS = {
+    "cho2014": Paper(
+        "Cho 2014",
+        ("bleu",),
+        [*_wmt("Moses", "", 1, 33.30), *_wmt("Moses + RNN", "", 1, 33.87)],
+    ),
+    "sutskever2014": Paper(
+        "Sutskever 2014",
+        ("bleu",),
+        [
+            *_wmt("One LSTM, forward", "forward", 12, 26.17),
+            *_wmt("One LSTM, reversed", "reversed", 12, 30.59),
+            *_wmt("Ensemble of 2", "ensemble-2", 12, 33.27),
+            *_wmt("Ensemble of 5, greedy", "ensemble-5", 1, 33.00),
+            *_wmt("Ensemble of 5, beam 2", "ensemble-5", 2, 34.50),
+            *_wmt("Ensemble of 5", "ensemble-5", 12, 34.81),
+        ],
+        _SELECTED,
+    ),
+    "bahdanau2015": Paper(
+        "Bahdanau 2015",
+        ("bleu",),
+        [
+            *_wmt("RNNencdec-30", "rnnencdec-30", 12, 13.93, 24.19),
+            *_wmt("RNNsearch-30", "rnnsearch-30", 12, 21.50, 31.44),
+            *_wmt("RNNencdec-50", "rnnencdec-50", 12, 17.82, 26.71),
+            *_wmt("RNNsearch-50", "rnnsearch-50", 12, 26.75, 34.16),
+            *_wmt("RNNsearch-50, trained longer", "rnnsearch-50-long", 12, 28.45, 36.15),
+        ],
+        _SELECTED,
+    ),
+    "rush2015": Paper(
+        "Rush 2015",
+        _ROUGE,
+        [
+            *_headlines("IR", "ir", 1, 11.06, 1.67, 9.67),
+            *_headlines("PREFIX", "prefix", 1, 22.43, 6.49, 19.65),
+            # Their F1 on Gigaword is from Chopra 2016. Rush gives recall, on 2,000 pairs.
+            *_headlines("ABS", "abs", 50, 26.55, 7.06, 22.05, 29.55, 11.32, 26.42),
+            *_headlines("ABS+", "abs-plus", 50, 28.18, 8.49, 23.81, 29.76, 11.88, 26.96),
+        ],
+    ),
+    "chopra2016": Paper(
+        "Chopra 2016",
+        _ROUGE,
+        [
+            *_headlines(
+                "Greedy RAS-Elman", "ras-elman", 1, 29.13, 7.62, 23.92, 33.10, 14.45, 30.25
+            ),
+            *_headlines("RAS-Elman", "ras-elman", 10, 28.97, 8.26, 24.06, 33.78, 15.97, 31.15),
+            *_headlines("Greedy RAS-LSTM", "ras-lstm", 1, 26.90, 6.57, 22.12, 31.71, 13.63, 29.31),
+            *_headlines("RAS-LSTM", "ras-lstm", 10, 27.41, 7.69, 23.06, 32.55, 14.70, 30.03),
+            *_headlines("Luong-NMT", "luong", 10, 28.55, 8.79, 24.43, 33.10, 14.45, 30.71),
+        ],
+    ),
+    "zhao2018-split1": Paper(
+        "Zhao 2018, split1",
+        ("bleu4",),
+        [
+            *_zhao("s2s", 10, 3.44, 2.38),
+            *_zhao("s2s-a", 10, 7.42, 4.80),
+            *_zhao("s2s-a-at", 10, 11.54, 11.46),
+            *_zhao("s2s-a-at-cp", 10, 13.37, 12.43),
+            *_zhao("s2s-a-at-mp", 10, 15.23, 15.43),
+            *_zhao(_GSA, 10, 15.32, 16.38),
+            *_zhao(_GSA, 1, 13.28, 14.50),
+        ],
+    ),
+    "zhao2018-split2": Paper(
+        "Zhao 2018, split2", ("bleu4",), _zhao(_GSA, 10, 15.82, 16.85), obstacle=_OTHER_ROWS
+    ),
+    "zhao2018-marco": Paper(
+        "Zhao 2018, MS MARCO", ("bleu4",), _zhao(_GSA, 10, 16.02, 17.24), obstacle=_OTHER_ROWS
+    ),
+}

@@ -1,0 +1,109 @@
+"""The report's node: what it reads, and which published figures this recipe may be set beside."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from s2s.data_specs.corpora import CORPORA
+from s2s.flows.claims import claim_tests
+from s2s.flows.papers import PAPERS, Row
+from s2s.flows.raw_files import is_official, official_rows
+from s2s.flows.recipe import Recipe, load_recipe
+from s2s.flows.recipe_schema import NO_UNK, Preparation
+from s2s.flows.system_kinds import KINDS
+from s2s.tasks.engine.stage import Node, Use
+from s2s.tasks.stages.report import REPORT
+from s2s.tasks.stages.report.settings import Decoded, Published, ReportSettings
+
+_READ = ("ingest", "clean", "select", "overlap", "vocab", "subset", "encode", "train", "decode")
+_FILES = {"root", "mirror", "train", "valid", "test", "tune", "decoded_valid", "hold_out"}
+
+Digest = Callable[[Path], str]
+
+
+def report_node(recipe: Recipe, nodes: Sequence[Node], digest: Digest) -> Node:
+    data, scores = recipe.sections.data, [x for x in nodes if x.stage.name == "score"]
+    self_attending = [
+        name for name in recipe.families if getattr(recipe.systems[name].model, "self_attention", 0)
+    ]
+    packages = {f"package:{name}" for name in self_attending}
+    read = [x for x in nodes if x.stage.name in _READ or x.id in packages] + scores
+    corpus = CORPORA.get(data.corpus or "")
+    datasets = [x for x in nodes if x.dataset] if corpus else []
+    unofficial = {x for x in datasets if not is_official(data, x, digest)}
+    settings = ReportSettings(
+        title=recipe.name,
+        description=recipe.sections.description,
+        is_synthetic=bool(corpus and corpus.write),
+        is_unofficial=bool(unofficial),
+        official_rows={x.id: rows for x in datasets if (rows := official_rows(data, x))},
+        decodes=tuple(_decoded(recipe, x) for x in scores),
+        claims=tuple(claim_tests(recipe)),
+        published=tuple(_published(recipe, scores, unofficial)),
+        self_attending=tuple(self_attending),
+        band=recipe.sections.score.by_length,
+    )
+    return Node(REPORT, recipe.name, settings, {x.id: Use(x) for x in read})
+
+
+def _decoded(recipe: Recipe, score: Node) -> Decoded:
+    assert score.system and score.test_set and score.beam
+    sources = (x for name, x in score.inputs.items() if name.startswith("sources/"))
+    return Decoded(
+        system=score.system,
+        family=recipe.systems[score.system].family,
+        test_set=score.test_set,
+        beam=score.beam,
+        rows=tuple(x.node.id for x in sources if isinstance(x, Use)),
+        pretokenized=score.settings.model_dump()["pretokenized"],
+    )
+
+
+def _published(
+    recipe: Recipe, scores: Sequence[Node], unofficial: set[Node]
+) -> Iterator[Published]:
+    for name in recipe.sections.papers:
+        paper = PAPERS[name]
+        own = load_recipe(name, [f"data={json.dumps(paper.data)}"] if paper.data else [])
+        for row in paper.rows:
+            place = row.system, row.test_set, row.beam
+            score = next((x for x in scores if (x.system, x.test_set, x.beam) == place), None)
+            datasets = {x for x in score.ancestors() if x.dataset} if score else set()
+            obstacle = "this run does not have it"
+            if score:
+                obstacle = paper.obstacle or _departure(recipe, own, row, datasets & unofficial)
+            for metric, value in zip(paper.metrics, row.values, strict=True):
+                yield Published(
+                    paper=paper.title,
+                    name=row.name,
+                    system=row.system,
+                    test_set=row.test_set,
+                    beam=row.beam,
+                    metric=metric,
+                    value=value,
+                    obstacle=obstacle,
+                    datasets=tuple(sorted(x.id for x in datasets)),
+                )
+
+
+def _departure(recipe: Recipe, paper: Recipe, row: Row, unofficial: set[Node]) -> str:
+    """How the run's figure was made otherwise than the paper's, if it was."""
+    test_set, unread = row.test_set.removesuffix(NO_UNK), _FILES | set(Preparation.model_fields)
+
+    def made(one: Recipe, name: str) -> list[object]:
+        system = one.systems[name]
+        values = system.values([x for x in KINDS[system.model.model].sections if x != "decode"])
+        for hardware in ("seed", "devices", "micro_batch", "precision"):
+            values.get("train", {}).pop(hardware, None)
+        return [values, *(made(one, other) for other in system.builds_on if other in one.systems)]
+
+    def scored(one: Recipe) -> object:
+        decode = one.systems[row.system].decode_on[test_set]
+        return one.sections.protocol_of(test_set), decode.decoding
+
+    mine, theirs = (x.sections.data.model_dump(exclude=unread) for x in (recipe, paper))
+    if unofficial or mine != theirs:
+        return "other data"
+    if made(recipe, row.system) != made(paper, row.system):
+        return "another size or training"
+    return "another search or protocol" if scored(recipe) != scored(paper) else ""

@@ -1,0 +1,133 @@
+"""MLflow's model registry, and copies of the models that a URI names."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from s2s.errors import InputError
+from s2s.tasks.engine.destination import Destination
+from s2s.tasks.engine.digests import digest_of
+from s2s.tasks.engine.tracking import explained
+
+# isort: split
+import mlflow.artifacts  # only after `tracking` has switched its telemetry off
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+CHAMPION = "champion"
+_DIGEST = "s2s.package"
+
+
+class Version(NamedTuple):
+    number: int
+    run_id: str
+
+    @classmethod
+    def of(cls, found: ModelVersion) -> "Version":
+        return cls(int(found.version), found.run_id or "")
+
+
+class Registry:
+    """One registered model. Its name must be plain, since it enters a query."""
+
+    @explained()
+    def __init__(self, destination: Destination, name: str) -> None:
+        self.name, self._client = name, MlflowClient(destination.uri, destination.uri)
+        if not self._client.search_registered_models(f"name = '{name}'"):
+            self._client.create_registered_model(name)
+
+    @explained()
+    def add(self, run_id: str, digest: str, tags: dict[str, str]) -> Version:
+        """A system run's model. The same package is never registered twice."""
+        query = f"name = '{self.name}' and tags.`{_DIGEST}` = '{digest}'"
+        for known in self._client.search_model_versions(query):
+            return Version.of(known)
+        source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
+        tags = tags | {_DIGEST: digest}
+        return Version.of(self._client.create_model_version(self.name, source, run_id, tags))
+
+    @explained()
+    def champion(self) -> Version | None:
+        number = self._client.get_registered_model(self.name).aliases.get(CHAMPION)
+        return Version.of(self._client.get_model_version(self.name, number)) if number else None
+
+    @explained()
+    def crown(self, version: Version) -> None:
+        self._client.set_registered_model_alias(self.name, CHAMPION, str(version.number))
+
+    @explained()
+    def describe(self, version: Version, text: str) -> None:
+        self._client.update_model_version(self.name, str(version.number), text)
+
+    @explained()
+    def keep_rows(self, version: Version, folders: list[Path]) -> None:
+        """The validation rows on which it won, for its challengers."""
+        if not self._client.list_artifacts(version.run_id, "validation"):
+            for index, folder in enumerate(folders):
+                self._client.log_artifacts(version.run_id, str(folder), f"validation/{index:05d}")
+
+    @explained()
+    def kept_rows(self, version: Version, into: Path) -> list[Path]:
+        if not (version.run_id and self._client.list_artifacts(version.run_id, "validation")):
+            return []
+        copy = self._client.download_artifacts(version.run_id, "validation", str(into))
+        return sorted(Path(copy).iterdir())
+
+
+def download(uri: str, destination: Destination, folder: Path) -> Path:
+    """Copy the files at an MLflow URI, such as `runs:/ID/model`, into `folder`."""
+    try:
+        source = _source(uri, destination)
+        return Path(
+            mlflow.artifacts.download_artifacts(
+                source, dst_path=str(folder), tracking_uri=destination.uri
+            )
+        )
+    except (MlflowException, OSError) as error:
+        raise _refusal(uri, error) from None
+
+
+def kept_copy(uri: str, destination: Destination) -> Path:
+    """As `download`, but once for each model, into a folder that `gc` may delete."""
+    try:
+        source = _source(uri, destination)
+    except MlflowException as error:
+        raise _refusal(uri, error) from None
+    folder = destination.workspace.store / "tmp" / f"model-{digest_of(source)[:24]}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            destination.workspace.lock(folder.name),
+            tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
+        ):
+            if not folder.exists():
+                (into := Path(scratch, "copy")).mkdir()
+                shutil.move(download(source, destination, into), folder)
+    return folder
+
+
+def _source(uri: str, destination: Destination) -> str:
+    """Where the files lie. An alias may name other files tomorrow, and this does not."""
+    if not (destination.shared_uri or destination.database.exists()):
+        raise InputError(
+            f"{uri}: {destination.workspace.root} holds no MLflow runs. "
+            "Name the right --workspace, or set MLFLOW_TRACKING_URI."
+        )
+    destination.follow_move()
+    if not uri.startswith("models:/"):
+        return uri
+    client = MlflowClient(destination.uri, destination.uri)
+    name, _, alias = uri.removeprefix("models:/").partition("@")
+    name, _, number = name.partition("/")
+    if alias:
+        number = client.get_model_version_by_alias(name, alias).version
+    return str(client.get_model_version_download_uri(name, number))
+
+
+def _refusal(uri: str, error: Exception) -> InputError:
+    return InputError(
+        f"{uri}: {str(error).rstrip('.')}. Give runs:/RUN_ID/model with a system's run, "
+        "models:/NAME@champion or models:/NAME/VERSION."
+    )

@@ -1,0 +1,37 @@
+"""A metric as counts that add up over rows, so that any sample of the rows can be scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Tally:
+    # A ratio's counts are a numerator and a denominator. BLEU's are the output's and the
+    # reference's length, the matches of each order, and then the n-grams of each order.
+    kind: Literal["ratio", "bleu", "smoothed-bleu"]
+    counts: Floats  # (rows, counts)
+
+    @classmethod
+    def mean_of(cls, values: Sequence[float]) -> "Tally":
+        return cls("ratio", np.column_stack([values, np.ones(len(values))]))
+
+    def value(self, rows: NDArray[np.int64] | slice = slice(None)) -> float:
+        return float(self.values(self.counts[rows].sum(0, keepdims=True))[0])
+
+    def values(self, sums: Floats) -> Floats:
+        """The metric of each sample, from its summed counts: (samples, counts)."""
+        if self.kind == "ratio":
+            return np.asarray(sums[:, 0] / np.maximum(sums[:, 1], 1))
+        matches, grams = np.hsplit(sums[:, 2:], 2)
+        can_score = (grams > 0).all(1) & (matches > 0).any(1)
+        if self.kind == "smoothed-bleu":  # sacreBLEU's `exp`
+            matches = np.where(matches > 0, matches, 0.5 ** (matches == 0).cumsum(1))
+        precision = (matches / np.maximum(grams, 1)).prod(1) ** (1 / matches.shape[1])
+        brevity = np.exp(np.minimum(0, 1 - sums[:, 1] / np.maximum(sums[:, 0], 1)))
+        return np.asarray(100 * brevity * precision * can_score)

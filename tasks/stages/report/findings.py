@@ -1,0 +1,123 @@
+"""The tables of scores, of beam against greedy, of claims and of published figures."""
+
+from collections.abc import Iterator
+from math import ceil, nan
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from s2s.tasks.scoring.questions import repeats_a_word
+from s2s.tasks.scoring.significance import Interval, difference, lead
+from s2s.tasks.stages.report.evidence import Evidence, Outputs
+from s2s.tasks.stages.report.settings import ClaimTest
+
+Row = dict[str, Any]
+_VERDICTS = {1: "holds", -1: "contradicted", 0: "undecided"}
+_NOTHING = Interval(nan, nan, nan)
+_BANDS = 8  # about so many, where the recipe gives no width
+
+
+def _place(outputs: Outputs) -> Row:
+    return outputs.of.model_dump(include={"system", "test_set", "beam"})
+
+
+def scores(evidence: Evidence) -> Iterator[Row]:
+    for x in evidence.all:
+        for metric, value in x.values.items():
+            found = x.estimates[metric].interval if metric in x.estimates else _NOTHING
+            yield _place(x) | {
+                "metric": metric,
+                **found._replace(value=value)._asdict(),
+                "rows": len(x.texts),
+                "signature": x.signatures[metric],
+            }
+
+
+def beams(evidence: Evidence) -> Iterator[Row]:
+    """A row for each width of each system that has several. Figures are means over its seeds."""
+    for test_set in evidence.test_sets:
+        for widths in (x for x in evidence.by_system(test_set) if len(x) > 1):
+            family, metric = widths[0].of.family, widths[0].main_metric
+            greedy = evidence.seeds_of(family, test_set, 1)
+            for first in widths:
+                seeds, gain = evidence.seeds_of(family, test_set, first.of.beam), _NOTHING
+                if greedy and first.of.beam > 1:  # each training against itself
+                    pairs = zip(seeds, greedy, strict=True)
+                    gain = difference([x.estimates[metric] - y.estimates[metric] for x, y in pairs])
+                traits = [_traits(x) for x in seeds]
+                yield _place(first) | {
+                    "metric": metric,
+                    "value": fmean(x.values[metric] for x in seeds),
+                    **dict(zip(("gain", "low", "high"), gain, strict=True)),
+                    "seeds": len(seeds),
+                    **{name: fmean(x[name] for x in traits) for name in traits[0]},
+                }
+
+
+def _traits(outputs: Outputs) -> dict[str, float]:
+    wanted = fmean(fmean(len(x.split()) for x in row) for row in outputs.references)
+    words = fmean(len(x.split()) for x in outputs.texts)
+    return {
+        "seconds": len(outputs.texts) / outputs.facts["sentences_per_second"],
+        "words": words,
+        "reference_words": wanted,
+        "repeats": 100 * fmean(map(repeats_a_word, outputs.texts)),
+        "unknown": 100 * fmean(x.count("<unk>") for x in outputs.texts) / (words or 1),
+        "log_prob": outputs.facts.get("mean_log_prob", nan),
+    }
+
+
+def claims(evidence: Evidence) -> Iterator[Row]:
+    for claim in evidence.settings.claims:
+        better = evidence.seeds_of(claim.better, claim.test_set, claim.beam)
+        than = evidence.seeds_of(claim.than, claim.test_set, claim.than_beam)
+        obstacle, found = claim.obstacle.partition(". ")[0] or _obstacle(better, than), _NOTHING
+        if not obstacle:
+            found = _judged(claim, better, than)
+        yield claim.model_dump(exclude={"obstacle"}) | {
+            "verdict": "not tested" if obstacle else _VERDICTS[lead(found, claim.metric)],
+            **dict(zip(("difference", "low", "high"), found, strict=True)),
+            "seeds": max(len(better), len(than)),
+            "obstacle": obstacle,
+        }
+
+
+def _obstacle(better: list[Outputs], than: list[Outputs]) -> str:
+    return "" if better and than else "The set has no rows"
+
+
+def _judged(claim: ClaimTest, better: list[Outputs], than: list[Outputs]) -> Interval:
+    first, second = ([x.estimates[claim.metric] for x in side] for side in (better, than))
+    if claim.better == claim.than:
+        return difference([x - y for x, y in zip(first, second, strict=True)])
+    return difference(first, second)
+
+
+def published(evidence: Evidence) -> Iterator[Row]:
+    """The run's own score stands beside a figure only if it compares."""
+    for figure in evidence.settings.published:
+        own = evidence.seeds_of(figure.system, figure.test_set, figure.beam)
+        is_odd = not own or evidence.odd_sizes & set(figure.datasets)
+        obstacle = figure.obstacle or ("other data" if is_odd else "")
+        yield figure.model_dump(exclude={"datasets", "obstacle"}) | {
+            "comparable": not obstacle,
+            "obstacle": obstacle,
+            "measured": nan if obstacle else own[0].values[figure.metric],
+        }
+
+
+def by_length(evidence: Evidence) -> Iterator[Row]:
+    for test_set in evidence.test_sets:
+        for *_, widest in evidence.by_system(test_set):
+            lengths = np.array([max(1, len(x.text.split())) for x in widest.sources])
+            width = evidence.settings.band or ceil(np.quantile(lengths, 0.99) / _BANDS)
+            bands, metric = (lengths - 1) // width, widest.main_metric
+            for band in np.unique(bands).tolist():
+                yield _place(widest) | {
+                    "metric": metric,
+                    "least_words": band * width + 1,
+                    "most_words": band * width + width,
+                    "rows": len(rows := np.flatnonzero(bands == band)),
+                    "value": widest.rows.tallies[metric].value(rows),
+                }

@@ -1,0 +1,95 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+import s2s
+from s2s.flows import servers
+from s2s.tasks.engine.destination import Destination
+from s2s.tasks.engine.workspace import Workspace
+from tests.end_to_end.processes import wait_for
+from tests.end_to_end.views import mlflow_of, prefect
+from tests.project import stages
+
+SOURCES = ["one two three four ten.", ""]
+
+
+def answer_over_http(project, model, body):
+    port, programs = servers.free_port(), Path(sys.executable).parent
+    command = [programs / "mlflow", "models", "serve", "-m", model, "--env-manager", "local"]
+    environment = os.environ | {
+        "MLFLOW_TRACKING_URI": Destination.of(Workspace.at(project.workspace)).uri,
+        "PATH": f"{programs}:{os.environ['PATH']}",
+    }
+
+    def ask():
+        assert server.poll() is None
+        with suppress(httpx.TransportError):
+            return httpx.post(f"http://{servers.HOST}:{port}/invocations", json=body, timeout=60)
+
+    with subprocess.Popen(
+        [sys.executable, "-m", "s2s.flows.lifeline", "", *command, "--port", str(port)],
+        stdin=subprocess.PIPE,
+        env=environment,
+        start_new_session=True,
+    ) as server:
+        return wait_for(ask).json()
+
+
+def test_only_a_better_model_becomes_the_champion(finished):
+    def run(*settings):
+        options = [x for setting in ("register=mine", *settings) for x in ("--set", setting)]
+        result = finished.json("run", *options)
+        assert str(mlflow_of(finished).get_model_version_by_alias("mine", "champion").version) == (
+            str(result["registered"]["version"]) if result["registered"]["is_champion"] else "2"
+        )
+        return result, (result["registered"]["version"], result["registered"]["is_champion"])
+
+    assert run("train.steps=2")[1] == (1, True)
+    good, outcome = run()
+    assert (outcome, stages(good, "ran")) == ((2, True), {})
+    assert run()[0]["run_id"] == good["run_id"]
+    assert run("train.steps=3")[1] == (3, False)
+
+    # Bad data, whose validation set favours the model that it trains.
+    for name in ("train.fr", "valid.fr"):
+        finished.write(name, "Erreur du serveur , désolé.\n" * finished.read(name).count("\n"))
+    spoilt, outcome = run()
+    assert outcome == (4, False)
+    assert "but on the rows where that one won" in spoilt["registered"]["outcome"]
+
+    champion = "models:/mine@champion"
+    assert finished.s2s("gc", "--keep", 1)[0] == 0
+    expected = s2s.load_model(good["models"]["luong"]).generate(SOURCES, beam=2)
+    assert expected[0].startswith("un deux")
+    loaded = s2s.load_model(champion, workspace=finished.workspace)
+    assert loaded.generate(SOURCES, beam=2) == expected
+    asked = {"inputs": SOURCES, "params": {"beam": 2}}
+    assert answer_over_http(finished, champion, asked) == {"predictions": expected}
+    continued = finished.json("plan", "--set", f"train.init_from={champion}")
+    assert "vocab:saved" in stages(continued, "stale")
+    assert "models:/NAME@champion" in finished.refusal("generate", "models:/mine@nobody")
+
+
+def test_runs_are_compared_on_the_rows_that_both_have(finished):
+    for name in ("test.en", "test.fr"):
+        finished.write(name, "".join(finished.read(name).splitlines(keepends=True)[:1:-1]))
+    worse = finished.json("run", "--set", "train.steps=2")
+    shown = [x.path for x in mlflow_of(finished).list_artifacts(worse["run_id"], "report")]
+    assert "report/report.html" in shown
+    this_run = {"flow_run_id": {"any_": [worse["tags"]["s2s.prefect_flow_run"]]}}
+    assert "Beam against greedy" in prefect("artifacts/filter", artifacts=this_run)[0]["data"]
+
+    found = json.loads(finished.s2s("compare", "mine#1", worse["run_id"], "--json")[1])
+    assert {x["verdict"] for x in found["comparisons"]} == {"A is better"}
+    assert {x["test_set"]: x["rows"] for x in found["comparisons"]} == {"valid": 12, "news": 8}
+    assert [x["value_b"] for x in found["comparisons"]] == pytest.approx(
+        [x["value"] for x in worse["scores"]]
+    )
+    assert "undecided" in finished.s2s("compare", "mine", worse["system_runs"]["luong"])[1]
+    assert "no run `mine#9`" in finished.refusal("compare", "mine#9", "mine")
