@@ -19,6 +19,7 @@ from ray.exceptions import RayError
 
 from s2s.errors import InputError, S2SError
 from s2s.flows.run import Build
+from s2s.flows.servers import ray_head
 from s2s.flows.work import Work
 from s2s.tasks.engine.parallel import CLUSTER, Workers
 from s2s.tasks.engine.progress import Reporter
@@ -53,14 +54,8 @@ class Cluster:
 
     def _check_address(self) -> None:
         """Ray itself would try for minutes."""
-        host, _, port = self._address.rpartition(":")
-        if not (host and port.isdecimal() and int(port) < 65536) or "/" in host:
-            raise InputError(
-                f"`{self._address}` is no Ray address. Give the head's HOST:PORT, and run s2s on "
-                "one of the cluster's nodes."
-            )
         try:
-            socket.create_connection((host, int(port)), timeout=5).close()
+            socket.create_connection(ray_head(self._address), timeout=5).close()
         except OSError as error:
             raise S2SError(f"Ray at {self._address} does not answer ({error}). Start it.") from None
 

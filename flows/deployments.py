@@ -3,13 +3,14 @@
 import asyncio
 import os
 from collections.abc import Callable, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
 from prefect.runner import Runner
+from prefect.server.schemas.schedules import CronSchedule as ServersCron
 from prefect.types.entrypoint import EntrypointType
-from pydantic import ValidationError
 
 from s2s.errors import InputError
 from s2s.flows import prefect_runs
@@ -20,10 +21,18 @@ Schedule = CronSchedule | IntervalSchedule
 
 def schedule_of(cron: str | None, every: timedelta | None, timezone: str) -> Schedule | None:
     if cron is None:
-        return IntervalSchedule(interval=every, timezone=timezone) if every else None
+        # Counted from a fixed midnight, or each restart would put the next tick off.
+        start = datetime(2024, 1, 1, tzinfo=ZoneInfo(timezone))
+        return (
+            IntervalSchedule(interval=every, anchor_date=start, timezone=timezone)
+            if every
+            else None
+        )
     try:
-        return CronSchedule(cron=cron, timezone=timezone)
-    except ValidationError:
+        schedule = CronSchedule(cron=cron, timezone=timezone)
+        asyncio.run(ServersCron(cron=cron).get_dates(1))  # the 30th of February is well formed
+        return schedule
+    except ValueError:
         raise InputError(
             f"--cron `{cron}` is not a schedule. Give minute, hour, day, month and weekday, "
             "such as '0 2 * * *'."

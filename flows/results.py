@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from s2s.flows.work import Work
+from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import RunRecord
 from s2s.tasks.stages.package import PACKAGE
 from s2s.tasks.stages.report import CLAIMS, PAGE, REPORT, SUMMARY
@@ -87,5 +88,8 @@ def _link(link: Path, target: Path) -> None:
     fresh = link.with_name(f".{uuid.uuid4().hex}")
     with suppress(OSError):  # not every file system has links, and the result gives the true path
         fresh.symlink_to(os.path.relpath(target, link.parent))
+        if link.is_dir() and not link.is_symlink():  # a copy of the workspace followed its links
+            aside = link.rename(link.with_name(f"{link.name}.before-{fresh.name[1:9]}"))
+            tell(f"{link} was a folder and is a link again. The folder is now {aside.name}")
         fresh.replace(link)
     fresh.unlink(missing_ok=True)

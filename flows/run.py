@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError, S2SError
@@ -49,8 +50,9 @@ class Run:
         self._outcomes: dict[Node, Outcome] = {}
         self._failures: dict[Node, Exception] = {}
         self._lost: dict[Node, Node] = {}  # to the failure that it rests on
-        # If the kernel killed the last run for a system's memory, the others now come first.
-        suspects = {run.building for run in dead}
+        # If the kernel has killed runs for some systems' memory, the others now come first.
+        unfinished = takewhile(lambda run: run.status != "FINISHED", runs.newest_first())
+        suspects = {run.building for run in unfinished if run.status == "KILLED"}
         late = {node for node in work.nodes if node.system and node.id in suspects}
         self.waiting = sorted(work.nodes, key=lambda node: node in late)
 

@@ -178,3 +178,13 @@ def _serving(
         process.stdin.close()
         if is_last:
             process.wait()
+
+
+def ray_head(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 65536) or "/" in host:
+        raise InputError(
+            f"`{address}` is no Ray address. Give the head's HOST:PORT, and run s2s on one of the "
+            "cluster's nodes."
+        )
+    return host, int(port)

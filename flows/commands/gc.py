@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from s2s.errors import InputError
 from s2s.tasks.engine.destination import Destination
-from s2s.tasks.engine.garbage import released_runs, unneeded_files
+from s2s.tasks.engine.garbage import released_runs, unfinished_files, unneeded_files
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import Runs, all_runs
 from s2s.tasks.engine.tracking import Tracking
@@ -27,31 +27,34 @@ def gc(arguments: Namespace) -> None:
 
 
 def _collect(workspace: Workspace, keep: int | None, is_trial: bool) -> None:
+    """All is deleted before anything is written, since the disk may be full."""
+    total = _free("unfinished files", unfinished_files(workspace), is_trial)
     destination, runs = Destination.of(workspace), all_runs(workspace)
     released = []
-    # A database that is gone says nothing about which runs are wanted.
     if destination.shared_uri or destination.database.exists():
         tracking = Tracking(destination)
-        released = [*released_runs(runs, tracking, destination, keep)]
-    names = {(run.recipe, run.number) for run in released}
-    kept = [run for run in runs if (run.recipe, run.number) not in names and not run.is_collected]
+        released = released_runs(runs, tracking, destination, keep)
+    kept = [run for run in runs if not (run in released or run.is_collected)]
     copies = (destination.artifacts / run_id for run in released for run_id in run.mlflow_runs)
     files = unneeded_files(workspace, kept)
     files["folders of MLflow runs"] = [path for path in copies if path.exists()]
+    total += sum(_free(kind, paths, is_trial) for kind, paths in files.items())
 
     for run in (run for run in released if not run.is_collected):
         print(f"Not kept: {run.recipe} #{run.number}")
         if not is_trial:
-            for run_id in filter(tracking.is_active, run.mlflow_runs):
+            for run_id in (x for x in run.mlflow_runs if tracking.life_of(x) == "active"):
                 tracking.log_tags(run_id, {"s2s.collected": "true"})
             Runs(workspace, run.recipe).save(run.model_copy(update={"is_collected": True}))
-    total = 0
-    for kind, paths in files.items():
-        total += (size := sum(map(_size, paths)))
-        print(f"{kind}: {len(paths):,} ({_readable(size)})")
-        for path in [] if is_trial else paths:
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     print(f"{'Would free' if is_trial else 'Freed'} {_readable(total)}. Runs kept: {len(kept):,}")
+
+
+def _free(kind: str, paths: list[Path], is_trial: bool) -> int:
+    size = sum(map(_size, paths))
+    print(f"{kind}: {len(paths):,} ({_readable(size)})")
+    for path in [] if is_trial else paths:
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    return size
 
 
 def _size(path: Path) -> int:

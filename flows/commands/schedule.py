@@ -30,6 +30,8 @@ def schedule(arguments: Namespace) -> None:
         close = suggest(arguments.timezone, zones)
         mend = close if close.startswith("Did") else "Give one such as Europe/Paris."
         raise InputError(f"--timezone {arguments.timezone} is unknown. {mend}")
+    if arguments.ray:
+        servers.ray_head(arguments.ray)
     parameters = _parameters(arguments, workspace)
     workspace.create()
     with ExitStack() as running:

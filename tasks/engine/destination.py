@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from s2s.tasks.engine.databases import created_whole
 from s2s.tasks.engine.digests import digest_of
@@ -33,7 +33,10 @@ class Destination:
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Destination":
-        return cls(workspace, os.environ.get("MLFLOW_TRACKING_URI") or None)
+        uri, own = os.environ.get("MLFLOW_TRACKING_URI", ""), cls(workspace, None)
+        # MLflow's own commands need the variable, so it may name the workspace's database.
+        is_own = Path(unquote(uri.removeprefix("sqlite:///"))).resolve() == own.database
+        return own if is_own or not uri else cls(workspace, uri)
 
     @property
     def database(self) -> Path:

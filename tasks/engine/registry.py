@@ -18,6 +18,7 @@ from mlflow.exceptions import MlflowException
 
 CHAMPION = "champion"
 _DIGEST = "s2s.package"
+_HAS_ROWS = "s2s.validation_kept"  # set only once their copy is whole
 
 
 class Version(NamedTuple):
@@ -64,16 +65,20 @@ class Registry:
     @explained()
     def keep_rows(self, version: Version, folders: list[Path]) -> None:
         """The validation rows on which it won, for its challengers."""
-        if not self._client.list_artifacts(version.run_id, "validation"):
+        if not self._has_rows(version):
             for index, folder in enumerate(folders):
                 self._client.log_artifacts(version.run_id, str(folder), f"validation/{index:05d}")
+            self._client.set_model_version_tag(self.name, str(version.number), _HAS_ROWS, "true")
 
     @explained()
     def kept_rows(self, version: Version, into: Path) -> list[Path]:
-        if not (version.run_id and self._client.list_artifacts(version.run_id, "validation")):
+        if not self._has_rows(version):
             return []
         copy = self._client.download_artifacts(version.run_id, "validation", str(into))
         return sorted(Path(copy).iterdir())
+
+    def _has_rows(self, version: Version) -> bool:
+        return _HAS_ROWS in self._client.get_model_version(self.name, str(version.number)).tags
 
 
 def download(uri: str, destination: Destination, folder: Path) -> Path:

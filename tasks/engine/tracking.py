@@ -94,12 +94,13 @@ class Tracking:
             self.close_run(run.info.run_id, record.status, record.cause)
 
     @explained()
-    def is_active(self, run_id: str) -> bool:
+    def life_of(self, run_id: str) -> str:
+        """`active`, `deleted` or `unknown`."""
         try:
-            return bool(self._client.get_run(run_id).info.lifecycle_stage == "active")
+            return str(self._client.get_run(run_id).info.lifecycle_stage)
         except MlflowException as error:
             if error.error_code == "RESOURCE_DOES_NOT_EXIST":
-                return False
+                return "unknown"
             raise
 
     @explained()

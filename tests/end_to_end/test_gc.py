@@ -1,6 +1,8 @@
 import shutil
+import sqlite3
 import threading
 from argparse import Namespace
+from contextlib import closing
 from pathlib import Path
 
 import s2s
@@ -71,6 +73,45 @@ def test_a_registered_model_outlives_its_deleted_run_and_a_move(finished, tmp_pa
     source = mlflow_of(moved).get_model_version("best", "1").source
     assert source.startswith(moved.workspace.as_uri())
     assert s2s.load_model(source.removeprefix("file://")).generate(["one two."]) != [""]
+
+
+def test_the_current_run_and_what_it_continues_are_kept(finished):
+    continued = (
+        "--set",
+        f"train.init_from=runs:/{finished.json('run')['system_runs']['luong']}/model",
+    )
+    current = finished.json("run", *continued, "--set", "train.steps=2")
+    finished.json("run", "--set", "train.steps=1")
+    assert finished.json("run", *continued, "--set", "train.steps=2")["run_id"] == current["run_id"]
+    assert "Not kept" not in gc(finished, "--keep", 1)
+    assert is_current(finished, *continued, "--set", "train.steps=2")
+
+
+def test_repeated_failures_go_and_a_new_database_frees_nothing(finished):
+    failing = "--set", "systems.bad={model: luong, hidden: 4, embedding: 4, train: {rate: 1e30}}"
+    for _ in range(2):
+        assert finished.s2s("run", finished.recipe, *failing)[0] == 1
+    (next(finished.workspace.glob("store/work/*")) / ".tmpAbc").touch()
+    told = gc(finished, "--keep", 1)
+    assert ("unfinished files: 1" in told, told.count("Not kept"), "mine #2" in told) == (
+        True,
+        1,
+        True,
+    )
+
+    with closing(sqlite3.connect(finished.workspace / "mlflow/mlflow.db")) as database, database:
+        database.execute("delete from runs")
+    assert "Not kept" not in gc(finished)
+    assert is_current(finished)
+
+
+def test_links_that_a_copy_made_folders_become_links_again(finished, monkeypatch):
+    link, first = finished.workspace / "models/mine/luong", finished.json("run")
+    link.unlink()
+    shutil.copytree(first["models"]["luong"], link)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_of(finished).tracking_uri)  # no other MLflow
+    assert finished.json("run")["run_id"] == first["run_id"]
+    assert link.is_symlink()
 
 
 def test_gc_waits_for_a_run(finished):

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -84,12 +84,20 @@ def test_runs_start_and_stop_from_prefect_and_missed_ticks_collapse(finished):
     assert "RUNNING" not in statuses(finished).values()
 
 
+def test_a_restart_does_not_move_the_ticks():
+    from s2s.flows.deployments import schedule_of
+
+    assert schedule_of(None, timedelta(7), "UTC").anchor_date == datetime(2024, 1, 1, tzinfo=UTC)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--every", "3s"], "from 10s to 366d"),
         (["--every", "often"], "such as 15m"),
         (["--cron", "daily at two"], "such as '0 2 * * *'"),
+        (["--cron", "0 2 30 2 *"], "such as '0 2 * * *'"),
+        (["--ray", "nonsense"], "is no Ray address"),
         (["--timezone", "Europe/Pariss"], "Did you mean `Europe/Paris`?"),
         (["--set", "train.epohcs=2"], "Did you mean `epochs`?"),
     ],
