@@ -45,7 +45,7 @@ def _test(recipe: Recipe, claim: Claim, says: str, test_set: str) -> ClaimTest:
     if (claim.better, beams[0]) == (claim.than, beams[1]):
         return hindered("Both sides are the same. Name another system, or another `than_beam`.")
     protocol = PROTOCOLS[name := recipe.sections.protocol_of(test_set)]
-    known = [*protocol.metrics, *protocol.traits]
+    known = [*protocol.metrics, *protocol.traits, *protocol.available_extras()]
     known += [other for other in recipe.sections.score.also if other != name]
     if (metric := claim.metric or known[0]) not in known:
         return hindered(f"`{metric}` has no paired test on `{test_set}`. {suggest(metric, known)}")

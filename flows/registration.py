@@ -38,9 +38,7 @@ class _Judge:
             request = Request(DEFAULT_BEAM, model._defaults.decoding, how.pretokenized)
             best = [outputs[0] for outputs in model._system.decode(sources, request)]
             score = references.score([x.text for x in best], [x.tokenized for x in best])
-            main = score[self.metric]
-            assert main._tally is not None
-            scored.append((main.value, main._tally))
+            scored.append((score[self.metric].value, score[self.metric].tally))
         return estimates(scored, ScoredRows.of(sources, read_references(rows), {}).sources)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from s2s.tasks.scoring.protocol import Protocol, Score
+from s2s.tasks.scoring.protocol import Protocol, Tallied
 from s2s.tasks.scoring.tally import Tally
 
 _NON_ASCII_SPACE = re.compile(r"[^\S \t\n\r\f\v]")
@@ -15,7 +15,7 @@ _NON_ASCII_SPACE = re.compile(r"[^\S \t\n\r\f\v]")
 
 def _bleu(
     name: str, outputs: Sequence[str], references: Sequence[Sequence[str]], **options: Any
-) -> list[Score]:
+) -> list[Tallied]:
     """BLEU-1 to BLEU-4, which share one brevity penalty."""
     from sacrebleu.metrics.bleu import BLEU  # slow, and `plan` does not need it
 
@@ -31,13 +31,13 @@ def _bleu(
         )
         counts = np.hstack([rows[:, :2], rows[:, matches], rows[:, grams]]).astype(float)
         tally = Tally("bleu" if smoothing == "none" else "smoothed-bleu", counts)
-        scores.append(Score(min(found.score, 100.0), f"{name}|{metric.get_signature()}", tally))
+        scores.append(Tallied(min(found.score, 100.0), f"{name}|{metric.get_signature()}", tally))
     return scores
 
 
 def tokenized_bleu(
     name: str, outputs: Sequence[str], references: Sequence[Sequence[str]]
-) -> list[Score]:
+) -> list[Tallied]:
     """`_bleu` by the rule of Moses's `multi-bleu.perl`, which splits on ASCII white space only."""
 
     def masked(lines: Sequence[str]) -> list[str]:
@@ -47,11 +47,11 @@ def tokenized_bleu(
     return _bleu(name, masked(outputs), by_row, tokenize="none", smooth_method="none")
 
 
-def _sacrebleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Score]:
+def _sacrebleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Tallied]:
     return {"bleu": _bleu("sacrebleu", outputs, references)[-1]}
 
 
-def _multi_bleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Score]:
+def _multi_bleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Tallied]:
     return {"bleu": tokenized_bleu("multi-bleu", outputs, references)[-1]}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from s2s.data_specs.formats.lines import write_lines
 from s2s.data_specs.tables import read_column
-from s2s.tasks.scoring.protocol import Score
+from s2s.tasks.scoring.protocol import Tallied
 from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.text.reader import Reader, TextSettings
 
@@ -49,7 +49,7 @@ class References:
 
     def score(
         self, texts: Sequence[str], tokenized: Sequence[str], extras: Sequence[str] = ()
-    ) -> dict[str, Score]:
+    ) -> dict[str, Tallied]:
         outputs = tokenized if self._protocol.reads_tokens else texts
         return {
             metric: replace(score, signature=score.signature + self._preparation)

@@ -8,7 +8,10 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+
 from s2s.errors import S2SError
+from s2s.tasks.scoring.tally import Tally
 
 SIGNATURE = "meteor-1.5|lang:en|norm:yes"
 
@@ -17,6 +20,7 @@ _JAR, _PARAPHRASES = "meteor-1.5.jar", "data/paraphrase-en.gz"
 _JAVA_OPTIONS = ("-Xmx2G", "-Duser.language=en", "-Duser.country=US")
 # Without `-a`, the jar cannot find its paraphrases from a folder with a space in its path.
 _JAR_OPTIONS = ("-", "-", "-stdio", "-l", "en", "-norm", "-a", _PARAPHRASES)
+_MATCHER_WEIGHTS, _DELTA = (1.0, 0.6, 0.8, 0.6), 0.75  # for English
 _NUMBERS = re.compile(r"\d[\d.E -]*")
 
 
@@ -30,7 +34,9 @@ def missing() -> str | None:
     return f"METEOR 1.5 is left out. To get it, {' and '.join(steps)}." if steps else None
 
 
-def corpus_score(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> float:
+def corpus_score(
+    outputs: Sequence[str], references: Sequence[Sequence[str]]
+) -> tuple[float, Tally]:
     """From 0 to 100. It comes from the rows' summed statistics, and is not their mean score."""
     with _java() as java:
         statistics = []
@@ -42,7 +48,20 @@ def corpus_score(outputs: Sequence[str], references: Sequence[Sequence[str]]) ->
         _send(java, "EVAL", statistics)
         for _ in statistics:
             _answer(java)  # each row's own score
-        return 100 * float(_answer(java))
+        return 100 * float(_answer(java)), _tally(statistics)
+
+
+def _tally(statistics: Sequence[str]) -> Tally:
+    """The jar's 23 figures for each row. A pair is the output's and the reference's."""
+    rows = np.array([line.split() for line in statistics], float)
+    words, function_words, chunks, matched = rows[:, :2], rows[:, 2:4], rows[:, 20], rows[:, 21:]
+    matches = rows[:, 4:20].reshape(-1, 4, 2, 2)  # by matcher, and for content or function words
+    weighted = np.einsum("rmks,m,k->rs", matches, _MATCHER_WEIGHTS, [_DELTA, 1 - _DELTA])
+    lengths = _DELTA * (words - function_words) + (1 - _DELTA) * function_words
+    is_exact = (matched == words).all(1) & (chunks == 1)
+    return Tally(
+        "meteor", np.column_stack([weighted, lengths, chunks * ~is_exact, matched.mean(1)])
+    )
 
 
 def _folder() -> Path | None:

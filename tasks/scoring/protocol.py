@@ -12,14 +12,18 @@ class Score:
     """From 0 to 100."""
     signature: str
     """How it was computed. Scores compare only if their signatures and test sets are the same."""
-    _tally: Tally | None = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Tallied(Score):
+    tally: Tally
 
 
 @dataclass(frozen=True)
 class Extra:
     """A metric that needs something the user may not have installed."""
 
-    measure: Callable[[Sequence[str], Sequence[Sequence[str]]], Score]
+    measure: Callable[[Sequence[str], Sequence[Sequence[str]]], Tallied]
     # How to get what is missing, or None. It must be quick, because `plan` asks.
     missing: Callable[[], str | None]
 
@@ -27,16 +31,16 @@ class Extra:
 @dataclass(frozen=True)
 class Protocol:
     # From the outputs, and each output's own references, to a score for each metric but the extras.
-    measure: Callable[[Sequence[str], Sequence[Sequence[str]]], dict[str, Score]]
+    measure: Callable[[Sequence[str], Sequence[Sequence[str]]], dict[str, Tallied]]
     metrics: tuple[str, ...]  # those that may choose a checkpoint, the main one first
     reads_tokens: bool  # whether it expects tokenized text
-    traits: tuple[str, ...] = ()  # further metrics with a tally, which describe more than judge
+    traits: tuple[str, ...] = ()  # further metrics, which describe more than judge
     extras: Mapping[str, Extra] = field(default_factory=dict)
     pooled: "Protocol | None" = None  # its form for rows pooled by source, if it has one
     # From a metric's name, one output and its references. Set if a corpus scores its rows' mean.
     of_row: Callable[[str, str, Sequence[str]], float] | None = None
     # Further scores in a run, from the outputs and their sources.
-    of_sources: Callable[[Sequence[str], Sequence[str]], dict[str, Score]] | None = None
+    of_sources: Callable[[Sequence[str], Sequence[str]], dict[str, Tallied]] | None = None
 
     def missing_extras(self) -> dict[str, str]:
         """For each extra that cannot be measured here, a message that says how to get it."""
@@ -48,7 +52,7 @@ class Protocol:
 
     def measure_all(
         self, outputs: Sequence[str], references: Sequence[Sequence[str]], extras: Sequence[str]
-    ) -> dict[str, Score]:
+    ) -> dict[str, Tallied]:
         """What `measure` gives, then the extras named."""
         scores = self.measure(outputs, references)
         return scores | {name: self.extras[name].measure(outputs, references) for name in extras}

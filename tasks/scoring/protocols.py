@@ -63,4 +63,5 @@ def score(
                 "Give one source for each output."
             )
         outputs, by_row = pool_by_source(outputs, by_row, sources)
-    return chosen.measure_all(outputs, by_row, chosen.available_extras())
+    found = chosen.measure_all(outputs, by_row, chosen.available_extras())
+    return {metric: Score(x.value, x.signature) for metric, x in found.items()}

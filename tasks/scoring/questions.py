@@ -9,7 +9,7 @@ from statistics import fmean
 
 from s2s.tasks.scoring import meteor
 from s2s.tasks.scoring.bleu import tokenized_bleu
-from s2s.tasks.scoring.protocol import Extra, Protocol, Score
+from s2s.tasks.scoring.protocol import Extra, Protocol, Tallied
 from s2s.tasks.scoring.tally import Tally
 
 _BETA = 1.2
@@ -60,20 +60,21 @@ def repeats_a_word(output: str) -> bool:
 
 def _measure(
     name: str, outputs: Sequence[str], references: Sequence[Sequence[str]]
-) -> dict[str, Score]:
+) -> dict[str, Tallied]:
     scores = {f"bleu{n}": x for n, x in enumerate(tokenized_bleu(name, outputs, references), 1)}
     rouge_l = [100 * _rouge_l(*row) for row in zip(outputs, references, strict=True)]
     repeats = [100.0 * repeats_a_word(x) for x in outputs]
     return scores | {
-        "rougeL": Score(
+        "rougeL": Tallied(
             fmean(rouge_l), f"{name}|coco-caption|beta:{_BETA}", Tally.mean_of(rouge_l)
         ),
-        "repeats": Score(fmean(repeats), f"{name}|{_REPEATS}", Tally.mean_of(repeats)),
+        "repeats": Tallied(fmean(repeats), f"{name}|{_REPEATS}", Tally.mean_of(repeats)),
     }
 
 
-def _meteor(name: str, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Score:
-    return Score(meteor.corpus_score(outputs, references), f"{name}|{meteor.SIGNATURE}")
+def _meteor(name: str, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Tallied:
+    value, tally = meteor.corpus_score(outputs, references)
+    return Tallied(value, f"{name}|{meteor.SIGNATURE}", tally)
 
 
 def _protocol(grouping: str, pooled: Protocol | None = None) -> Protocol:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from s2s.tasks.scoring.protocol import Protocol, Score
+from s2s.tasks.scoring.protocol import Protocol, Tallied
 from s2s.tasks.scoring.tally import Tally
 
 _GRAM_SIZES = {"rouge1": 1, "rouge2": 2, "rougeL": 1}
@@ -26,7 +26,7 @@ class _Rouge:
 
     def measure(
         self, outputs: Sequence[str], references: Sequence[Sequence[str]]
-    ) -> dict[str, Score]:
+    ) -> dict[str, Tallied]:
         rows = [
             [self.of_row(metric, *row) for metric in _GRAM_SIZES]
             for row in zip(outputs, references, strict=True)
@@ -37,7 +37,7 @@ class _Rouge:
         )
         means = _resampled_mean(rows)
         return {
-            metric: Score(means[n], signature, Tally.mean_of([row[n] for row in rows]))
+            metric: Tallied(means[n], signature, Tally.mean_of([row[n] for row in rows]))
             for n, metric in enumerate(_GRAM_SIZES)
         }
 
@@ -77,7 +77,7 @@ def _resampled_mean(rows: Sequence[Sequence[float]]) -> list[float]:
     return [float(mean) for mean in drawn @ ordered / drawn.sum()]
 
 
-def _copied(outputs: Sequence[str], sources: Sequence[str]) -> dict[str, Score]:
+def _copied(outputs: Sequence[str], sources: Sequence[str]) -> dict[str, Tallied]:
     def words(text: str) -> list[str]:
         return re.findall(r"[\w#]+", text.casefold())
 
@@ -87,7 +87,7 @@ def _copied(outputs: Sequence[str], sources: Sequence[str]) -> dict[str, Score]:
     ]
     tally = Tally("ratio", np.array([[100.0 * sum(row), len(row)] for row in found]))
     how = "output words that the source has, case and punctuation aside"
-    return {"copied": Score(tally.value(), how, tally)}
+    return {"copied": Tallied(tally.value(), how, tally)}
 
 
 def _protocol(rouge: _Rouge) -> Protocol:

@@ -13,8 +13,9 @@ Floats = NDArray[np.float64]
 @dataclass(frozen=True)
 class Tally:
     # A ratio's counts are a numerator and a denominator. BLEU's are the output's and the
-    # reference's length, the matches of each order, and then the n-grams of each order.
-    kind: Literal["ratio", "bleu", "smoothed-bleu"]
+    # reference's length, the matches of each order, and then the n-grams of each order. METEOR's
+    # are both sides' weighted matches, their weighted lengths, the chunks and the matched words.
+    kind: Literal["ratio", "bleu", "smoothed-bleu", "meteor"]
     counts: Floats  # (rows, counts)
 
     @classmethod
@@ -28,6 +29,12 @@ class Tally:
         """The metric of each sample, from its summed counts: (samples, counts)."""
         if self.kind == "ratio":
             return np.asarray(sums[:, 0] / np.maximum(sums[:, 1], 1))
+        if self.kind == "meteor":  # with version 1.5's α, β and γ for English
+            precision, recall = (sums[:, :2] / np.maximum(sums[:, 2:4], 1e-9)).T
+            mean = precision * recall / np.maximum(0.85 * precision + 0.15 * recall, 1e-9)
+            return np.asarray(
+                100 * mean * (1 - 0.6 * (sums[:, 4] / np.maximum(sums[:, 5], 1)) ** 0.2)
+            )
         matches, grams = np.hsplit(sums[:, 2:], 2)
         can_score = (grams > 0).all(1) & (matches > 0).any(1)
         if self.kind == "smoothed-bleu":  # sacreBLEU's `exp`

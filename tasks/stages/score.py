@@ -40,8 +40,7 @@ def _build(job: Job, settings: ScoreSettings) -> Result:
         scores |= protocol.of_sources(texts, read_column(job.paths("sources"), "source"))
     for other in (name for name in settings.also if name != settings.protocol):
         scores[other] = references_for(other).score(texts, tokenized)[PROTOCOLS[other].metrics[0]]
-    in_order = dict.fromkeys([protocol.metrics[0], *scores])  # the main metric first
-    tallies = {name: tally for name in in_order if (tally := scores[name]._tally)}
+    tallies = {name: scores[name].tally for name in (protocol.metrics[0], *scores)}  # main first
     rows = read_sources(job.paths("sources")), read_references(job.paths("references"))
     ScoredRows.of(*rows, tallies).save(job.folder)
     measured = [

@@ -36,6 +36,7 @@ def add_node(monkeypatch):
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "off",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_worker_niceness": "0",
             "OMP_NUM_THREADS": "1",
         }.items():
             monkeypatch.setenv(name, value)
@@ -65,8 +66,8 @@ def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(
     root = f"data.root={real_data('multi30k')}"
     ray = "--ray", f"{servers.HOST}:{port}"
 
-    def run(*options):
-        return start(project, "run", "mine.yaml", "--json", "--set", root, *options)
+    def run(*options, **pipes):
+        return start(project, "run", "mine.yaml", "--json", "--set", root, *options, **pipes)
 
     with run(*ray) as process:
         assert "does not answer" in process.communicate()[1]
@@ -75,7 +76,8 @@ def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(
         assert "needs a node with 1 GPU" in process.communicate()[1]
     add_node(num_cpus=2, num_gpus=2)
 
-    with run(*ray) as process:
+    # Into a file, because it is more than a pipe holds.
+    with (tmp_path / "result").open("w") as result, run(*ray, stdout=result) as process:
         log = ""
         for line in process.stderr:
             log += line
@@ -84,7 +86,7 @@ def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(
                     int(re.search(r"train:forward: on .* process (\d+)", log)[1]), signal.SIGKILL
                 )
         assert process.wait() == 0, log
-        spread = json.loads(process.stdout.read())
+    spread = json.loads(project.read("result"))
     assert "train:forward: resuming" in log
     assert log.index("train:rnnsearch: running") < log.index("train:forward: done")
     curve = spread["system_runs"]["forward"], "curves/valid_perplexity"

@@ -14,8 +14,8 @@ from tests.end_to_end.views import statuses
 from tests.project import Project
 
 
-def outcome(project, embedded):
-    with start(project, "run", "demo", "--json", embedded=embedded) as process:
+def outcome(project, recipe, embedded):
+    with start(project, "run", recipe, "--json", embedded=embedded) as process:
         output, log = process.communicate()
     assert process.returncode == 0, log
     result = json.loads(output)
@@ -26,35 +26,36 @@ def outcome(project, embedded):
     return weights, result["scores"]
 
 
-def check_kills(folder, seeds, embedded):
+def check_kills(folder, recipe, seeds, embedded):
     def fresh(name):
-        (folder / name).mkdir()
-        return Project(folder / name)
+        return Project(folder / name).create()
 
     started = time.monotonic()
-    expected = outcome(fresh("undisturbed"), embedded)
+    expected = outcome(fresh("undisturbed"), recipe, embedded)
     seconds = time.monotonic() - started
     for seed in seeds:
         project = fresh(str(seed))
-        with start(project, "run", "demo", embedded=embedded) as process:
+        with start(project, "run", recipe, embedded=embedded) as process:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(random.Random(seed).uniform(0, 0.95) * seconds)
             process.kill()
             log = process.stderr.read().splitlines()
         print(f"seed {seed}: status {process.returncode} after {log[-1:]}", flush=True)
-        assert outcome(project, embedded) == expected
-        *earlier, last = (x for name, x in sorted(statuses(project).items()) if "demo" in name)
+        assert outcome(project, recipe, embedded) == expected
+        *earlier, last = (
+            x for name, x in sorted(statuses(project).items()) if name.startswith(recipe[:4])
+        )
         assert (last, set(earlier) <= {"KILLED"}) == ("FINISHED", True)
         assert "RUNNING" not in statuses(project).values()
         wait_for(lambda project=project: not processes_of(project), 30)
         shutil.rmtree(project.folder)
 
 
-def test_the_demo_survives_a_kill(tmp_path):
-    check_kills(tmp_path, [0], embedded=False)
+def test_a_run_survives_a_kill(tmp_path):
+    check_kills(tmp_path, "mine.yaml", [0], embedded=False)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("seeds", [range(15), range(15, 30)], ids=["first", "second"])
 def test_the_demo_survives_thirty_kills_with_its_own_servers(tmp_path, seeds):
-    check_kills(tmp_path, seeds, embedded=True)
+    check_kills(tmp_path, "demo", seeds, embedded=True)

@@ -179,7 +179,7 @@ def test_scores_are_by_row_on_lower_cased_tokens(project, monkeypatch):
     ("override", "message"),
     [
         ("data.valid={file: null, source: mine.yaml}", "Give `data.valid` as {file: FILE}"),
-        ("data.valid.file=null", "`data.valid.file` is missing"),
+        ("data.train.file=null", "`data.train.file` is missing"),
         ("data.corpus=multi30k", "multi30k is for another task. Use `extends: translation`"),
         ("data.tokenizer=moses", "`passage` needs `tokenizer: spacy`"),
         ("data.vocab.vectors=glove.6B.64d", "Give a file, or one of: glove.6B.50d"),

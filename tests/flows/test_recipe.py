@@ -55,7 +55,7 @@ def load(project, *overrides):
         ("news:", "valid:", ":8: `data.test.valid`: that name belongs to a split"),
         ("    news: {", "    {", "each test set needs a name"),
         (", target: valid.fr", "", "`data.valid.target` is missing"),
-        ("  valid: {source: valid.en, target: valid.fr}\n", "", "`data.valid.source` is missing"),
+        ("source: valid.en, ", "", "`data.valid.source` is missing"),
         (
             "translation",
             "translaton",
@@ -88,7 +88,7 @@ def test_a_faulty_recipe_gets_one_message_and_nothing_is_written(project, old, n
         (["--set", "systems.luong=null"], "`systems` is empty"),
         (["--set", "data.root=."], "`data.root` is the folder of a downloaded `corpus`"),
         (["--set", "data.valid.source=~nobody-at-all/x"], "~nobody-at-all/x: no such file"),
-        (["--set", "data.valid=null"], "`data.valid.source` is missing"),
+        (["--set", "data.train=null"], "`data.train.source` is missing"),
         (
             ["--set", "systems.lung=null"],
             "`systems` has no `lung` to remove. Did you mean `luong`?",

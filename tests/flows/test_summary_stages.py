@@ -173,7 +173,7 @@ def test_given_outputs_are_scored_row_for_row_on_their_own_sets(project):
     with pytest.raises(InputError, match="is a file of outputs"):
         s2s.load_model(built["package:theirs"][1]).generate(["new"])
     project.write("printed.yaml", project.s2s("recipes", project.recipe)[1])
-    assert "0 stale" in project.s2s("plan", project.folder / "printed.yaml")[1]
+    assert "0 stale" in project.s2s("plan", project.folder / "printed.yaml", "--until", "score")[1]
     project.write("theirs.txt", "a\nb\n")
     with pytest.raises(InputError, match=r"theirs\.txt has 2 lines but the set `news` has 3"):
         build(project, "ingest")
@@ -184,7 +184,7 @@ def test_given_outputs_are_scored_row_for_row_on_their_own_sets(project):
     [
         (
             "{model: extractive, base: ab}",
-            ":11: `systems.x.base` is not one of the recipe's networks. Did",
+            ":11: `systems.x.base` names `ab`, which is not one of the recipe's networks. Did",
         ),
         ("{model: extractive, base: x}", "not one of the recipe's networks"),
         ("{model: extractive}", "`systems.x.base` is missing"),

@@ -13,6 +13,7 @@ from s2s.data_specs.formats.lines import read_lines
 from s2s.flows.cli import main
 from s2s.tasks.scoring import meteor
 from s2s.tasks.scoring.protocols import PROTOCOLS
+from s2s.tasks.scoring.questions import pool_by_source
 
 QUESTIONS = PROTOCOLS["questions"]
 ALWAYS = ["bleu1", "bleu2", "bleu3", "bleu4", "rougeL", "repeats"]
@@ -86,8 +87,10 @@ def test_bleu_and_rouge_equal_the_official_scorers(squad, no_java, grouping):
 @needs_meteor
 def test_meteor_equals_the_official_scorer(squad):
     outputs, references, sources, expected = squad
-    found = s2s.score("questions", outputs, references, sources=sources)["meteor"]
+    pooled = pool_by_source(outputs, [[x] for x in references], sources)
+    found = QUESTIONS.pooled.extras["meteor"].measure(*pooled)
     assert found.value == pytest.approx(expected["by_source"]["meteor"], abs=0.01)
+    assert found.tally.value() == pytest.approx(found.value)
     assert found.signature.startswith("questions|by_source|meteor-1.5")
 
 
@@ -207,7 +210,7 @@ def test_asking_for_the_extras_imports_nothing_heavy():
     program = (
         "import sys; from s2s.tasks.scoring.protocols import PROTOCOLS;"
         "PROTOCOLS['questions'].available_extras();"
-        "print(*{'numpy', 'pycocoevalcap', 'sacrebleu'} & set(sys.modules))"
+        "print(*{'pycocoevalcap', 'sacrebleu'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "\n"
 
@@ -227,21 +230,23 @@ def test_meteor_reads_awkward_text_as_text_in_any_folder_and_locale(request, mon
         ("one\rtwo three", "one two\nthree"),
         ("café\u2028au\x85lait", "café\u2028au\x85lait"),
     ]
-    assert s2s.score("questions", *zip(*rows, strict=True))["meteor"].value == pytest.approx(100)
+    found = QUESTIONS.extras["meteor"].measure([x for x, _ in rows], [[x] for _, x in rows])
+    assert (found.value, found.tally.value()) == pytest.approx((100, 100))
 
 
 def test_many_rows_and_notices_fill_no_pipe_and_java_is_stopped(fake_java):
     fake_java("""
         n=0
         while read -r command rest && [ $command = SCORE ]; do
-            n=$((n + 1)); echo "a notice of some length" >&2; echo 1.0 2.0 3.0 4.0 5.0
+            n=$((n + 1)); echo "a notice of some length" >&2
+            echo 1 2 3 4 5 6 7 8 9 0 1 2 3 4 5 6 7 8 9 0 1 2 3
         done
         while [ $n -gt 0 ]; do n=$((n - 1)); echo 1.0E-4; done
         echo 0.25
         exec /bin/sleep 600
     """)
     assert QUESTIONS.available_extras() == ("meteor",)
-    assert meteor.corpus_score([WHO] * 12_000, [[WHEN]] * 12_000) == 25
+    assert meteor.corpus_score([WHO] * 12_000, [[WHEN]] * 12_000)[0] == 25
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,13 @@ from sacrebleu.metrics import BLEU
 from scipy import stats
 
 import s2s
+from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.scoring.significance import difference, estimates, lead
 from s2s.tasks.scoring.tally import Tally
+
+
+def measured(protocol, outputs, *references):
+    return PROTOCOLS[protocol].measure(outputs, [*zip(*references, strict=True)])
 
 
 def sentences(draw, count):
@@ -25,18 +30,18 @@ def test_a_sample_of_the_tally_scores_as_those_rows_do(protocol, seed, monkeypat
     draw = random.Random(seed)
     outputs, *references = (sentences(draw, 30) for _ in range(3))
     rows = draw.choices(range(30), k=draw.choice([1, 3, 30]))
-    whole = s2s.score(protocol, outputs, *references)
+    whole = measured(protocol, outputs, *references)
     sample = s2s.score(protocol, *([x[n] for n in rows] for x in (outputs, *references)))
     for metric, score in whole.items():
-        assert score._tally.value(np.array(rows)) == pytest.approx(sample[metric].value, abs=1e-6)
+        assert score.tally.value(np.array(rows)) == pytest.approx(sample[metric].value, abs=1e-6)
 
 
 def test_the_interval_is_as_wide_as_sacrebleus_own():
     references = sentences(draw := random.Random(0), 500)
     outputs = garbled(draw, references, 0.3)
     theirs = BLEU().corpus_score(outputs, [references], n_bootstrap=5000)
-    score = s2s.score("sacrebleu", outputs, references)["bleu"]
-    (found,) = estimates([(score.value, score._tally)], np.arange(500))
+    score = measured("sacrebleu", outputs, references)["bleu"]
+    (found,) = estimates([(score.value, score.tally)], np.arange(500))
     assert found.value == pytest.approx(theirs.score)
     assert (found.interval.high - found.interval.low) / 2 == pytest.approx(theirs._ci, rel=0.1)
 
@@ -57,10 +62,10 @@ def test_for_a_mean_it_is_the_paired_t_test():
 def test_two_equal_systems_differ_in_bleu_one_time_in_twenty():
     references = sentences(draw := random.Random(1), 100)
     scores = [
-        s2s.score("multi-bleu", garbled(draw, references, 0.25), references)["bleu"]
+        measured("multi-bleu", garbled(draw, references, 0.25), references)["bleu"]
         for _ in range(600)
     ]
-    found = estimates([(x.value, x._tally) for x in scores], np.arange(100))
+    found = estimates([(x.value, x.tally) for x in scores], np.arange(100))
     pairs = [(x, found[n - step]) for n, x in enumerate(found) for step in (1, 2)]
     assert 0.03 < np.mean([lead(difference([x], [y]), "bleu") != 0 for x, y in pairs]) < 0.07
 

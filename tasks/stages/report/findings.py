@@ -24,11 +24,10 @@ def _place(outputs: Outputs) -> Row:
 
 def scores(evidence: Evidence) -> Iterator[Row]:
     for x in evidence.all:
-        for metric, value in x.values.items():
-            found = x.estimates[metric].interval if metric in x.estimates else _NOTHING
+        for metric, estimate in x.estimates.items():
             yield _place(x) | {
                 "metric": metric,
-                **found._replace(value=value)._asdict(),
+                **estimate.interval._asdict(),
                 "rows": len(x.texts),
                 "signature": x.signatures[metric],
             }
