@@ -18,6 +18,7 @@ from prefect_ray.context import remote_options
 from ray.exceptions import RayError
 
 from s2s.errors import InputError, S2SError
+from s2s.flows.prefect_runs import flush_worker
 from s2s.flows.run import Build
 from s2s.flows.servers import ray_head
 from s2s.flows.work import Work
@@ -97,6 +98,7 @@ class Flight:
 
     def submit(self, task: Task[..., Any], upstream: list[object]) -> object:
         node = self._build.node
+        task = task.with_options(on_completion=[flush_worker], on_failure=[flush_worker])
         with remote_options(num_gpus=node.stage.gpus(node.settings)):
             self._future = self._runner.submit(task, {"inputs": upstream})
         return self._future

@@ -15,6 +15,7 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas import FlowRun, State, StateType
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.context import FlowRunContext
+from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Crashed
@@ -24,7 +25,7 @@ from s2s.errors import S2SError
 SCHEDULER = "S2S_SCHEDULER"
 """The variable in which `s2s schedule` tells its runs its process id."""
 
-_RECORDING_SECONDS = 10.0
+_RECORDING_SECONDS, _GRACE_SECONDS = 10.0, 30.0
 _PAGE = 200  # the most that the API returns at once
 _UNDER_WAY = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 
@@ -59,6 +60,8 @@ def _end_with(scheduler: int) -> None:
     while os.getppid() == scheduler:
         time.sleep(0.5)
     os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_GRACE_SECONDS)  # Prefect would go on for minutes, calling a server that is gone
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def mark_crashed(ids: Iterable[str | None]) -> None:
@@ -111,6 +114,12 @@ def await_tasks(count: int) -> None:
 def show_report(markdown: str) -> None:
     with suppress(HTTPError):  # the page and the terminal have it too
         create_markdown_artifact(markdown, "report", "The report's short form")
+
+
+def flush_worker(task: object, task_run: object, state: object) -> None:
+    """A task's hook. Ray ends a GPU's worker at once, which would lose the task's last state."""
+    EventsWorker.drain_all(_RECORDING_SECONDS, at_exit=False)
+    flush_logs()
 
 
 def flush_logs() -> None:

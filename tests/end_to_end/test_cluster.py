@@ -55,6 +55,8 @@ SHORT_STUDY = """\
 extends: multi30k-study
 data: {train: {limit: 1500}, valid: {limit: 50}, test: {test2016: {limit: 50}}}
 train: {epochs: 4, warmup_steps: 10}
+decode: {beams: 2}
+score: {no_unk: false}
 """
 
 
