@@ -29,7 +29,7 @@ def line_chart(
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure((5.6, 3.0))
         axes = figure.subplots()
-        figure.subplots_adjust(left=0.11, right=0.64, bottom=0.15, top=0.97)
+        figure.subplots_adjust(left=0.13, right=0.64, bottom=0.15, top=0.97)
         for index, (name, marker) in enumerate(zip(systems, cycle("osD^v<>"), strict=False)):
             if points := lines.get(name):
                 dots = {"marker": marker, "markevery": len(points) // 12 + 1, "markersize": 3.5}
