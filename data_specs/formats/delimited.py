@@ -22,6 +22,7 @@ class Header(NamedTuple):
     line: int
     separator: str
     cells: list[str]
+    is_spaced: bool  # whether a space follows each separator, and so is part of it
 
 
 def read_delimited(
@@ -35,7 +36,7 @@ def read_delimited(
     if quoted is None:
         quoted = header.separator != "\t" or _wraps_cells(path, header, say)
     width, needed = len(header.cells), max(x for x in places if x is not None) + 1
-    for line, cells in _rows(path, start, header.separator, quoted):
+    for line, cells in _rows(path, start, header, quoted):
         if not any(cell.strip() for cell in cells):
             continue
         if start and cells == header.cells:
@@ -65,6 +66,8 @@ def likely_header(path: Path) -> Header:
 
     if rows := max(map(alike, by_separator), key=len):
         return rows[0]
+    if not by_separator[0]:
+        raise InputError(f"{path} is empty. Give a table with a header and rows.")
     raise InputError(
         f"{path}: none of its first lines has two cells. Separate the columns by commas, "
         "semicolons or tabs, or give plain text as {source: FILE, target: FILE}."
@@ -80,7 +83,9 @@ def _headers(path: Path) -> Iterator[Header]:
     for number, line in enumerate(islice(lines_with_endings(path), _HEAD_LINES), 1):
         for separator in _SEPARATORS:
             with suppress(csv.Error):
-                yield Header(number, separator, next(csv.reader([line], delimiter=separator)))
+                is_spaced = 0 < line.count(separator) == line.count(f"{separator} ")
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=is_spaced))
+                yield Header(number, separator, cells, is_spaced)
 
 
 def _find_columns(path: Path, layout: Layout) -> tuple[Header, list[int | None], int]:
@@ -118,13 +123,17 @@ def _wraps_cells(path: Path, header: Header, say: Callable[[str], None]) -> bool
     return bool(doubtful) and is_ragged
 
 
-def _rows(path: Path, start: int, separator: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
+def _rows(path: Path, start: int, header: Header, quoted: bool) -> Iterator[tuple[int, list[str]]]:
     lines: Iterable[str] = islice(lines_with_endings(path), start, None)
+    separator, is_spaced = header.separator, header.is_spaced and start > 0
     if not quoted:
         yield from enumerate((line.rstrip("\r\n").split(separator) for line in lines), start + 1)
         return
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-    reader, line = csv.reader(lines, delimiter=separator, strict=True), start + 1
+    reader, line = (
+        csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=is_spaced),
+        start + 1,
+    )
     try:
         for cells in reader:
             yield line, cells

@@ -54,6 +54,7 @@ FORMS = {
     "titled.csv": "Export, 2026\n\n" + saved([(" Source", "TARGET "), (), *ROWS, ("", "")]),
     "wide.csv": saved([("", "fr", "note", "en", ""), *(("", y, "x", x, "") for x, y in ROWS)]),
     "joined.csv": saved([*HEADED[:3], HEADED[0], *HEADED[3:]]),
+    "spaced.csv": saved(HEADED, quoting=csv.QUOTE_ALL).replace('","', '", "'),
     "excel.tsv": saved(HEADED, delimiter="\t"),
     "all-quoted.txt": saved(HEADED, delimiter="\t", quoting=csv.QUOTE_ALL),
     "lines.jsonl": "\n\n".join(json.dumps({"Source": x, "target": y}) for x, y in ROWS),
