@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import ray
 from prefect import Task
 from prefect.settings import get_current_settings
+from prefect.utilities.engine import collect_task_run_inputs_sync
 from prefect_ray import RayTaskRunner
 from prefect_ray.context import remote_options
 from ray.exceptions import RayError
@@ -99,8 +100,9 @@ class Flight:
     def submit(self, task: Task[..., Any], upstream: list[object]) -> object:
         node = self._build.node
         task = task.with_options(on_completion=[flush_worker], on_failure=[flush_worker])
+        edges = {"inputs": collect_task_run_inputs_sync(upstream)}  # only this process knows them
         with remote_options(num_gpus=node.stage.gpus(node.settings)):
-            self._future = self._runner.submit(task, {"inputs": upstream})
+            self._future = self._runner.submit(task, {"inputs": []}, dependencies=edges)
         return self._future
 
     def has_landed(self) -> bool:

@@ -89,6 +89,15 @@ def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(
                 )
         assert process.wait() == 0, log
     spread = json.loads(project.read("result"))
+
+    with run("--workspace", "alone") as process:
+        alone = json.loads(process.communicate()[0])
+    assert spread["scores"] == alone["scores"]
+    assert [Path(x["path"]).name for x in spread["stages"][:-1]] == [
+        Path(x["path"]).name
+        for x in alone["stages"][:-1]  # the report, the last, has times in it
+    ]
+
     assert "train:forward: resuming" in log
     assert log.index("train:rnnsearch: running") < log.index("train:forward: done")
     curve = spread["system_runs"]["forward"], "curves/valid_perplexity"
@@ -98,10 +107,3 @@ def test_a_cluster_gives_the_same_scores_also_when_a_worker_is_killed(
     assert {task["state_type"] for task in tasks.values()} == {"COMPLETED"}
     assert len(tasks["train:forward"]["task_inputs"]["inputs"]) == 3
     assert tasks["train:forward"]["id"] in str(tasks["package:forward"]["task_inputs"])
-
-    with run("--workspace", "alone") as process:
-        alone = json.loads(process.communicate()[0])
-    assert spread["scores"] == alone["scores"]
-    assert [Path(x["path"]).name for x in spread["stages"]] == [
-        Path(x["path"]).name for x in alone["stages"]
-    ]
