@@ -80,9 +80,10 @@ PAPERS = {
         [
             *_headlines("IR", "ir", 1, 11.06, 1.67, 9.67),
             *_headlines("PREFIX", "prefix", 1, 22.43, 6.49, 19.65),
-            # Their F1 on Gigaword is from Chopra 2016. Rush gives recall, on 2,000 pairs.
-            *_headlines("ABS", "abs", 50, 26.55, 7.06, 22.05, 29.55, 11.32, 26.42),
-            *_headlines("ABS+", "abs-plus", 50, 28.18, 8.49, 23.81, 29.76, 11.88, 26.96),
+            *_headlines("ABS", "abs", 50, 26.55, 7.06, 22.05),
+            *_headlines("ABS+", "abs-plus", 50, 28.18, 8.49, 23.81),
+            Row("ABS, in F1 as Chopra 2016 gives it", "abs", "giga", 50, (29.55, 11.32, 26.42)),
+            Row("ABS+, likewise", "abs-plus", "giga", 50, (29.76, 11.88, 26.96)),
         ],
     ),
     "chopra2016": Paper(
@@ -110,6 +111,7 @@ PAPERS = {
             *_zhao(_GSA, 10, 15.32, 16.38),
             *_zhao(_GSA, 1, 13.28, 14.50),
         ],
+        obstacle=_OTHER_ROWS,
     ),
     "zhao2018-split2": Paper(
         "Zhao 2018, split2", ("bleu4",), _zhao(_GSA, 10, 15.82, 16.85), obstacle=_OTHER_ROWS

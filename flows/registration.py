@@ -61,6 +61,8 @@ def register(work: Work, record: RunRecord, name: str) -> Registration:
             wins, reason = True, "there was none"
         elif holder == version:
             wins, reason = True, "it was already"
+        elif registry.has_won(version):  # so that moving the alias by hand holds
+            wins, reason = False, f"it was once, and version {holder.number} has taken its place"
         else:
             (into := Path(scratch, "model")).mkdir()
             held = download(f"models:/{name}/{holder.number}", destination, into)
@@ -69,10 +71,10 @@ def register(work: Work, record: RunRecord, name: str) -> Registration:
             wins, reason = _contest(_Judge(node.settings), models, holder, rows, old_rows)
         outcome = f"{name} version {version.number} is {'' if wins else 'not '}the {CHAMPION}"
         if holder != version:
-            registry.describe(version, f"When it was registered, {outcome}: {reason}.")
+            registry.describe(version, f"At its last contest, {outcome}: {reason}.")
         if wins:
-            registry.keep_rows(version, rows)
             registry.crown(version)
+            registry.keep_rows(version, rows)
     return Registration(
         name=name,
         version=version.number,

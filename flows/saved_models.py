@@ -16,14 +16,13 @@ _OF_WORDS = ("languages", "tokenizer", "lowercase", "mask_digits")
 
 
 def saved_model(system: SystemRecipe, text: TextSettings, workspace: Workspace, who: str) -> Path:
-    """Its folder, with links resolved: this very run may point them at a newer model."""
     named = system.train.init_from or Path()
     if isinstance(named, str):
         from s2s.tasks.engine.registry import kept_copy  # MLflow takes seconds to import
 
         folder = kept_copy(named, Destination.of(workspace))
     else:
-        folder = named.resolve()
+        folder = named
     card = Card.load(folder / CARD)
     if card is None or card.kind != "neural":
         raise InputError(f"{who} cannot continue {named}, which is no single network. Name one.")

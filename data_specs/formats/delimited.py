@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _OPENED_OR_CLOSED = re.compile(r'"(?:[^"]|"")*+|(?:[^"]|"")*+"')
 
 class Header(NamedTuple):
     line: int
+    last_line: int
     separator: str
     cells: list[str]
     is_spaced: bool  # whether a space follows each separator, and so is part of it
@@ -36,12 +37,23 @@ def read_delimited(
     if quoted is None:
         quoted = header.separator != "\t" or _wraps_cells(path, header, say)
     width, needed = len(header.cells), max(x for x in places if x is not None) + 1
-    for line, cells in _rows(path, start, header, quoted):
-        if not any(cell.strip() for cell in cells):
-            continue
+    rows = (x for x in _rows(path, start, header, quoted) if any(cell.strip() for cell in x[1]))
+    first = list(islice(rows, _HEAD_LINES))
+    # Some writers end each row with a separator, or leave out its empty last cells.
+    usual = max([width, *(widths := [len(cells) for _, cells in first])], key=widths.count)
+    for line, cells in chain(first, rows):
+        if layout.quoted is None and header.separator == "\t" and any(map(_holds_rows, cells)):
+            raise InputError(
+                f"{path}:{line}: quotes here join several rows into one cell. "
+                "Set `quoted: false` if they are text, or `quoted: true` if that is meant."
+            )
         if start and cells == header.cells:
             say(f"{path.name}: line {line} repeats the header, and is no row")
-        elif len(cells) < needed or any(cell.strip() for cell in cells[width:]):
+        elif (
+            len(cells) not in (width, usual)
+            or len(cells) < needed
+            or any(cell.strip() for cell in cells[width:])
+        ):
             mend = (
                 f"Put quotes around a cell that holds {header.separator!r} or a line break"
                 if quoted
@@ -53,6 +65,10 @@ def read_delimited(
             )
         else:
             yield line, [None if place is None else cells[place] for place in places]
+
+
+def _holds_rows(cell: str) -> bool:
+    return "\t" in cell and "\n" in cell
 
 
 def likely_header(path: Path) -> Header:
@@ -80,12 +96,16 @@ def _filled(row: Header) -> int:
 
 def _headers(path: Path) -> Iterator[Header]:
     """Each first line, as each separator would cut it."""
-    for number, line in enumerate(islice(lines_with_endings(path), _HEAD_LINES), 1):
+    lines = list(islice(lines_with_endings(path), _HEAD_LINES))
+    for index, line in enumerate(lines):
         for separator in _SEPARATORS:
             with suppress(csv.Error):
                 is_spaced = 0 < line.count(separator) == line.count(f"{separator} ")
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=is_spaced))
-                yield Header(number, separator, cells, is_spaced)
+                # Between tabs a quote may be text, and then it must not run on.
+                rest = [line] if separator == "\t" else lines[index:]
+                reader = csv.reader(rest, delimiter=separator, skipinitialspace=is_spaced)
+                cells = next(reader)
+                yield Header(index + 1, index + reader.line_num, separator, cells, is_spaced)
 
 
 def _find_columns(path: Path, layout: Layout) -> tuple[Header, list[int | None], int]:
@@ -97,7 +117,7 @@ def _find_columns(path: Path, layout: Layout) -> tuple[Header, list[int | None],
         return first, layout.checked_places(counted, f"{path}:{first.line}"), 0
     header = next((x for x in _headers(path) if layout.places(x.cells)), None)
     header = header or likely_header(path)
-    return header, layout.checked_places(header.cells, f"{path}:{header.line}"), header.line
+    return header, layout.checked_places(header.cells, f"{path}:{header.line}"), header.last_line
 
 
 def _wraps_cells(path: Path, header: Header, say: Callable[[str], None]) -> bool:
@@ -120,6 +140,8 @@ def _wraps_cells(path: Path, header: Header, say: Callable[[str], None]) -> bool
             f"{path.name}: the quotes on line {doubtful} are taken as text. "
             "If they only wrap cells, set `quoted: true`"
         )
+    if doubtful and is_ragged:
+        say(f"{path.name}: the quotes on line {doubtful} are taken to wrap a cell")
     return bool(doubtful) and is_ragged
 
 

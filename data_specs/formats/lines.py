@@ -61,6 +61,7 @@ def _decoded(stream: IO[bytes], name: str) -> Iterator[str]:
         except UnicodeDecodeError as error:
             raise InputError(
                 f"{name}:{number}: byte {error.start + 1} is not UTF-8. Save the file as UTF-8."
+                + " In Excel, that is the type CSV UTF-8." * (".csv" in name.lower())
             ) from None
         if "\0" in line:
             raise InputError(f"{name}:{number}: holds a NUL byte. Save the file as UTF-8 text.")

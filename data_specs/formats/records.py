@@ -1,7 +1,8 @@
 """A table of any format as rows of cells: CSV, TSV, JSON Lines, a JSON list, or Parquet."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from s2s.errors import InputError
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 _JSON = (".jsonl", ".ndjson", ".json")
 TABLES = (*DELIMITED, *_JSON, ".parquet")
+_HEAD_RECORDS = 200  # whose keys are the columns
 
 Cell = list[str]
 """Its texts: none if it is null or missing, and several if it is a list."""
@@ -32,19 +34,26 @@ def read_table(
         for line, cells in read_delimited(path, layout, say):
             yield line, [[] if cell is None else [cell] for cell in cells]
         return
-    names: list[str | None] = []
-    for line, record in _records(path, layout):
+    records = _records(path, layout)
+    if not (first := list(islice(records, _HEAD_RECORDS))):
+        return
+    known = _names(first)
+    chosen = zip(layout.columns, layout.checked_places(known, f"{path}:{first[0][0]}"), strict=True)
+    names = [column.names if x is None else [known[x]] for column, x in chosen]
+    for line, record in chain(first, records):
         keys, where = list(record), f"{path}:{line}"
-        if not names:
-            names = [None if x is None else keys[x] for x in layout.checked_places(keys, where)]
-        places = [place_of([name], keys) if name else None for name in names]
+        places = [place_of(own, keys) for own in names]
         yield line, [[] if x is None else _texts(record[keys[x]], keys[x], where) for x in places]
 
 
 def column_names(path: Path) -> list[str]:
     if _kind(path) in DELIMITED:
         return likely_header(path).cells
-    return next((list(record) for _, record in _records(path, None)), [])
+    return _names(islice(_records(path, None), _HEAD_RECORDS))
+
+
+def _names(records: Iterable[tuple[int, dict[str, Any]]]) -> list[str]:
+    return list(dict.fromkeys(name for _, record in records for name in record))
 
 
 def _kind(path: Path) -> str:

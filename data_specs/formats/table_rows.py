@@ -41,11 +41,15 @@ def question_layout(named: Named, quoted: bool | None = None) -> Layout:
 def read_pairs(
     path: Path, layout: Layout, say: Callable[[str], None]
 ) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each row's line, with its source and then its references."""
+    """Each row's line, with its source and then its references.
+
+    A blank one is left out, since it would switch off BLEU's penalty for short outputs.
+    """
     for line, (source, *targets) in read_table(path, layout, say):
         if len(source) > 1:
             raise InputError(f"{path}:{line}: the source is a list. Join it into one text.")
-        yield line, (_first(source), *([x for cell in targets for x in cell] or [""]))
+        references = [x for cell in targets for x in cell if x.strip()]
+        yield line, (_first(source), *(references or [_first(targets[0])]))
 
 
 def read_questions(path: Path, layout: Layout, say: Callable[[str], None]) -> Iterator[Question]:
@@ -72,7 +76,7 @@ def is_table(path: Path) -> bool:
         return suffix in TABLES and suffix != ".txt"
     with unpacked(path) as stream:
         head = stream.read(2**16)
-    return not re.search(rb'"(data|paragraphs|qas)"\s*:', head) and b'"' in head
+    return not re.search(rb'"(paragraphs|qas)"\s*:|^\W*\{\s*"data"\s*:\s*\[', head) and b'"' in head
 
 
 def _first(cell: Cell) -> str:

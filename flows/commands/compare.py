@@ -114,7 +114,7 @@ def _differences(a: list[_Training], b: list[_Training], who: str) -> Iterator[d
         yield {
             "metric": metric,
             "rows": len(shared[0]),
-            "seeds": max(len(a), len(b)),
+            "seeds": min(len(a), len(b)),
             "value_a": fmean(x.value for x in first),
             "value_b": fmean(x.value for x in second),
             **dict(zip(("difference", "low", "high"), interval, strict=True)),
@@ -150,5 +150,5 @@ def _text(found: list[dict[str, Any]]) -> str:
         for x in found
     ]
     header = ["system", "test set", "search", "metric", "verdict", "rows", "A", "B", "A − B, 95%"]
-    note = ["", ONE_SEED] if all(x["seeds"] < 2 for x in found) else []
+    note = ["", ONE_SEED] if any(x["seeds"] < 2 for x in found) else []
     return "\n".join([*aligned([header, *rows], 5), *note])

@@ -5,7 +5,7 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from s2s.data_specs.formats.lines import read_parallel
@@ -29,6 +29,7 @@ _LANGUAGES = {
     **{"english": "en", "french": "fr", "german": "de", "spanish": "es", "italian": "it"},
     **{"portuguese": "pt", "dutch": "nl", "czech": "cs", "polish": "pl", "romanian": "ro"},
     **{"russian": "ru", "swedish": "sv", "finnish": "fi", "greek": "el", "hungarian": "hu"},
+    **{"anglais": "en", "français": "fr", "deutsch": "de", "español": "es", "chinese": "zh"},
 }
 _RECIPE = """\
 # Run this with `s2s run FILE`. `s2s recipes FILE` prints it with all that it inherits.
@@ -66,6 +67,9 @@ def init(arguments: Namespace) -> None:
     paths = [str(x) if x.is_absolute() else os.path.relpath(x, folder) for x in given]
     named = {key: getattr(arguments, key) for key in ("source", "target", "answer")}
     named, task = {key: x for key, x in named.items() if x}, arguments.task
+    told = [_LANGUAGES.get(x.lower(), x.lower()) for x in arguments.languages or ()]
+    if not all(re.fullmatch("[a-z]{2,3}", x) for x in told):
+        raise InputError(f"--languages {' '.join(told)}: give two codes, such as en fr.")
     if other:
         if named or task == "questions":
             raise InputError("Columns and questions come in one file. Give only that.")
@@ -78,16 +82,17 @@ def init(arguments: Namespace) -> None:
         found = read_questions(first, layout, tell) if is_table(first) else read_squad(first)
         pairs = ((x.context, x.question) for x in found)
     else:
-        named = _pair_columns(first, named, arguments.languages or ["en", "en"])
+        named = _pair_columns(first, named, told or ["en", "en"])
         files, codes = {"file": paths[0], **named}, [_language(x) for x in named.values()]
         layout = pair_layout({key: [x] for key, x in named.items()}, ["en", "en"])
         pairs = (texts for _, texts in read_pairs(first, layout, tell))
 
-    lengths = [(len(source), len(target)) for source, target, *_ in islice(pairs, _SAMPLE)]
-    if not lengths:
+    sample = islice(pairs, _SAMPLE)
+    if (opening := next(sample, None)) is None:
         raise InputError(f"{first} has no rows. Give a file to train on.")
+    lengths = [(len(source), len(target)) for source, target, *_ in chain([opening], sample)]
     sources, targets = map(sum, zip(*lengths, strict=True))
-    languages = arguments.languages or (codes if codes and all(codes) else ["en", "en"])
+    languages = told or (codes if codes and all(codes) else ["en", "en"])
     is_shorter = targets < 0.6 * sources and len(set(languages)) == 1
     task = task or ("summarization" if is_shorter else "translation")
     text = _RECIPE.format(
@@ -102,6 +107,11 @@ def init(arguments: Namespace) -> None:
     else:
         print(text, end="")
     tell(f"This is {task}, from {' to '.join(languages)}. If not, give --task or --languages.")
+    for key, cell in zip(("source", "target"), opening, strict=False):
+        column = f", in column {named[key]!r}" if key in named else ""
+        tell(f"  The first {key}{column}: {cell[:70]!r}")
+    if not other:
+        tell("  If that is wrong, name the columns with --source and --target, or number them.")
 
 
 def _holds_questions(path: Path, named: dict[str, str], task: str | None) -> bool:
@@ -119,9 +129,13 @@ def _pair_columns(path: Path, named: dict[str, str], languages: list[str]) -> di
     names = column_names(path)
     places = pair_layout({key: [x] for key, x in named.items()}, languages).places(names)
     filled = [x for x in names if x.strip()]
-    if places:
+    spoken = [x for x in filled if _language(x)]
+    in_order = [next((x for x in spoken if _language(x) == code), "") for code in languages]
+    if not named and all(in_order) and len(set(in_order)) == 2:
+        chosen = in_order
+    elif places:
         chosen = [names[x] for x in places if x is not None]
-    elif named or len(chosen := [x for x in filled if _language(x)] or filled) != 2:
+    elif named or len(chosen := spoken if len(spoken) == 2 else filled) != 2:
         known = ", ".join(f"`{x[:40]}`" for x in filled[:12])
         raise InputError(f"{path} has the columns {known}. Name two with --source and --target.")
     elif suffixes(path)[0] in DELIMITED and any(re.search(r"[.?!]$|( \S+){3}", x) for x in chosen):
@@ -131,8 +145,9 @@ def _pair_columns(path: Path, named: dict[str, str], languages: list[str]) -> di
 
 def _language(name: str) -> str:
     """That which a suffix or a column's name stands for, or nothing."""
-    last = name.strip().lower().rpartition(".")[2]
-    return last if re.fullmatch("[a-z]{2}", last) and last != "id" else _LANGUAGES.get(last, "")
+    word = re.split("[ _-]", name.strip().lower().rpartition(".")[2])[0]
+    is_code = re.fullmatch("[a-z]{2}", word) and word not in ("id", "no", "nr", "my", "to", "is")
+    return word if is_code else _LANGUAGES.get(word, "")
 
 
 def _flow(values: list[str] | dict[str, str]) -> str:

@@ -105,7 +105,7 @@ def _print_result(result: dict[str, Any], workspace: Workspace) -> None:
         print(f"Report: {link / page.name if link.is_symlink() else page}")
     for system, package in result["models"].items():
         link = workspace.models / result["recipe"] / system
-        print(f"Model {system}: {link if link.is_symlink() else package}")
+        print(f"Model {system}: {link if link.is_dir() else package}")
     if result["registered"]:
         print(result["registered"]["outcome"])
     print(f"MLflow run {result['run_id']}")

@@ -72,7 +72,7 @@ def unneeded_files(workspace: Workspace, kept: Sequence[RunRecord]) -> dict[str,
     manifests = (Manifest.load(store / "keys" / f"{key}.json") for key in keys)
     names = {x.artifact for x in manifests if x} | {x.artifact for run in kept for x in run.stages}
     needed = {(store / "artifacts" / name).resolve() for name in names}
-    needed |= {x.resolve() for x in (*workspace.models.glob("*/*"), *workspace.reports.glob("*"))}
+    needed |= {x.resolve() for x in workspace.reports.glob("*")}
     return {
         "manifests": [path for path in store.glob("keys/*") if path.stem not in keys],
         "artifacts": [path for path in store.glob("artifacts/*/*") if path.resolve() not in needed],

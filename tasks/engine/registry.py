@@ -65,19 +65,20 @@ class Registry:
     @explained()
     def keep_rows(self, version: Version, folders: list[Path]) -> None:
         """The validation rows on which it won, for its challengers."""
-        if not self._has_rows(version):
+        if not self.has_won(version):
             for index, folder in enumerate(folders):
                 self._client.log_artifacts(version.run_id, str(folder), f"validation/{index:05d}")
             self._client.set_model_version_tag(self.name, str(version.number), _HAS_ROWS, "true")
 
     @explained()
     def kept_rows(self, version: Version, into: Path) -> list[Path]:
-        if not self._has_rows(version):
+        if not self.has_won(version):
             return []
         copy = self._client.download_artifacts(version.run_id, "validation", str(into))
         return sorted(Path(copy).iterdir())
 
-    def _has_rows(self, version: Version) -> bool:
+    @explained()
+    def has_won(self, version: Version) -> bool:
         return _HAS_ROWS in self._client.get_model_version(self.name, str(version.number)).tags
 
 

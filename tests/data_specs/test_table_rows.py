@@ -55,6 +55,8 @@ FORMS = {
     "wide.csv": saved([("", "fr", "note", "en", ""), *(("", y, "x", x, "") for x, y in ROWS)]),
     "joined.csv": saved([*HEADED[:3], HEADED[0], *HEADED[3:]]),
     "spaced.csv": saved(HEADED, quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "tall.csv": saved([("source", "target", "a\nnote"), *((*row, "") for row in ROWS)]),
+    "trailing.csv": saved([HEADED[0], *((*row, "") for row in ROWS)]),
     "excel.tsv": saved(HEADED, delimiter="\t"),
     "all-quoted.txt": saved(HEADED, delimiter="\t", quoting=csv.QUOTE_ALL),
     "lines.jsonl": "\n\n".join(json.dumps({"Source": x, "target": y}) for x, y in ROWS),
@@ -96,8 +98,8 @@ def test_doubtful_quotes_are_told_and_can_be_settled(tmp_path):
 
 
 def test_numbers_stay_as_written_and_lists_are_references(tmp_path):
-    text = '{"source": 1.50, "target": ["a", "b"]}\n{"source": "x", "target": null}\n'
-    assert pairs(tmp_path, "a.jsonl", text) == [("1.50", "a", "b"), ("x", "")]
+    text = '{"source": "x"}\n{"source": 1.50, "target": ["a", " ", "b"]}\n'
+    assert pairs(tmp_path, "a.jsonl", text) == [("x", ""), ("1.50", "a", "b")]
     assert pairs(tmp_path, "a.csv", "s,t,u\na,b,c\n", source="s", target="t+u") == [("a", "b", "c")]
 
 
@@ -112,6 +114,9 @@ def test_numbers_stay_as_written_and_lists_are_references(tmp_path):
         ("a.csv", "source,target\na,b\nc, d,e\n", "a.csv:3: the row has 3 of 2 cells"),
         ("a.csv", "source,target\na,b\nTotal: 1\n", "a.csv:3: the row has 1 of 2 cells"),
         ("a.csv", 'source,target\na,b\n"c,d\ne,f\n', "a.csv:3: the row's quotes do not pair up"),
+        ("a.csv", "source,target,x\na,b,\nc, d,e,\n", "a.csv:3: the row has 4 of 3 cells"),
+        ("a.csv", "x,source,target,y\n1,a,b,\nc,d,e\n", "a.csv:3: the row has 3 of 4 cells"),
+        ("a.tsv", 'source\ttarget\tx\n"a\tb\nc"\td\n', "quotes here join several rows"),
         ("a.csv", "source,target,target\na,b,c\n", "two columns are named `target`"),
         ("a.csv", "source,target\né,b\n".encode("cp1252"), "a.csv:2: byte 1 is not UTF-8"),
         ("a.csv", "just text\n", "none of its first lines has two cells"),
@@ -122,7 +127,7 @@ def test_numbers_stay_as_written_and_lists_are_references(tmp_path):
         ("a.parquet", parquet([{"x": "a", "target": "b"}]), "The columns are `x`, `target`"),
         ("a.xlsx", "PK", "Save a workbook as CSV"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_faulty_table_is_refused_with_its_line(tmp_path, name, content, message):
     with pytest.raises(InputError) as refusal:

@@ -105,13 +105,16 @@ def test_repeated_failures_go_and_a_new_database_frees_nothing(finished):
     assert is_current(finished)
 
 
-def test_links_that_a_copy_made_folders_become_links_again(finished, monkeypatch):
-    link, first = finished.workspace / "models/mine/luong", finished.json("run")
-    link.unlink()
-    shutil.copytree(first["models"]["luong"], link)
+def test_a_copied_workspace_gets_its_newest_model_and_loses_no_file(finished, monkeypatch):
+    model, first = finished.workspace / "models/mine/luong", finished.json("run")
+    (model / "notes.txt").write_text("mine")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_of(finished).tracking_uri)  # no other MLflow
     assert finished.json("run")["run_id"] == first["run_id"]
-    assert link.is_symlink()
+    for steps in (1, 2):
+        package = Path(finished.json("run", "--set", f"train.steps={steps}")["models"]["luong"])
+        assert (model / "weights.safetensors").samefile(package / "weights.safetensors")
+    (aside,) = model.parent.glob("luong.before-*")
+    assert (aside / "notes.txt").read_text() == "mine"
 
 
 def test_gc_waits_for_a_run(finished):

@@ -11,6 +11,7 @@ import pytest
 import s2s
 from s2s.flows import servers
 from s2s.tasks.engine.destination import Destination
+from s2s.tasks.engine.registry import mlflow  # from there, so that telemetry is off
 from s2s.tasks.engine.workspace import Workspace
 from tests.end_to_end.processes import wait_for
 from tests.end_to_end.views import mlflow_of, prefect
@@ -79,6 +80,10 @@ def test_only_a_better_model_becomes_the_champion(finished):
 def test_runs_are_compared_on_the_rows_that_both_have(finished):
     for name in ("test.en", "test.fr"):
         finished.write(name, "".join(finished.read(name).splitlines(keepends=True)[:1:-1]))
+    newest = finished.workspace / "models/mine/luong"
+    assert mlflow.pyfunc.load_model(str(newest)).predict(SOURCES) == s2s.load_model(
+        newest
+    ).generate(SOURCES)
     worse = finished.json("run", "--set", "train.steps=2")
     shown = [x.path for x in mlflow_of(finished).list_artifacts(worse["run_id"], "report")]
     assert "report/report.html" in shown

@@ -57,6 +57,13 @@ def test_too_few_rows_and_unpaired_files_are_refused(project):
     assert "train.fr has no file of the same name" in project.refusal("plan", project.recipe)
 
 
+def test_init_takes_columns_in_the_order_of_the_languages(project):
+    project.write("a.csv", "No;" + table(range(9)).replace("\nRow", "\n1;Row"))
+    _, recipe, log = project.s2s("init", project.folder / "a.csv", "--languages", "French", "en")
+    assert yaml.safe_load(recipe)["data"]["train"]["source"] == "French"
+    assert "The first target, in column 'English': 'Row 0 is here.'" in log
+
+
 QUESTIONS = "".join(f"Oslo has {n} hills.,How many?,{n}\n" for n in range(99))
 LONG = "".join(f"Row {n} of this text goes on for a while.\tRow {n}\n" for n in range(99))
 
