@@ -26,6 +26,16 @@ def outcome(project, recipe, embedded):
     return weights, result["scores"]
 
 
+def killed(project, recipe, embedded, moment):
+    with start(project, "run", recipe, embedded=embedded) as process:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(moment)
+        process.kill()
+        log = process.stderr.read().splitlines()
+    print(f"{project.folder.name}: status {process.returncode} after {log[-1:]}", flush=True)
+    return process.returncode != 0
+
+
 def check_kills(folder, recipe, seeds, embedded):
     def fresh(name):
         return Project(folder / name).create()
@@ -34,13 +44,9 @@ def check_kills(folder, recipe, seeds, embedded):
     expected = outcome(fresh("undisturbed"), recipe, embedded)
     seconds = time.monotonic() - started
     for seed in seeds:
-        project = fresh(str(seed))
-        with start(project, "run", recipe, embedded=embedded) as process:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(random.Random(seed).uniform(0, 0.95) * seconds)
-            process.kill()
-            log = process.stderr.read().splitlines()
-        print(f"seed {seed}: status {process.returncode} after {log[-1:]}", flush=True)
+        moment = random.Random(seed).uniform(0, 0.95) * seconds
+        while not killed(project := fresh(f"{seed} at {moment:.2f}"), recipe, embedded, moment):
+            moment *= 0.8  # this run was quicker, and over by then
         assert outcome(project, recipe, embedded) == expected
         *earlier, last = (
             x for name, x in sorted(statuses(project).items()) if name.startswith(recipe[:4])

@@ -73,8 +73,11 @@ def _charts(tables: dict[str, list[Row]], evidence: Evidence) -> dict[str, list[
     sets = evidence.test_sets
     for name in sets[:-1] or sets:
         metric = next(x.main_metric for x in evidence.all if x.of.test_set == name)
-        beams = _lines((x for x in tables["beams"] if x["test_set"] == name), "beam")
-        charts["beams"] += line_chart(name, beams, "beam width", metric, names, "across")
+        beams, gain = (
+            _gains(x for x in tables["beams"] if x["test_set"] == name),
+            f"gain in {metric}",
+        )
+        charts["beams"] += line_chart(name, beams, "beam width", gain, names, "across")
         bands = (x for x in tables["by_length"] if x["test_set"] == name)
         drawn = _lines((x for x in bands if x["rows"] >= _LEAST_ROWS), "most_words")
         charts["by_length"] += line_chart(name, drawn, "source words, at most", metric, names)
@@ -82,6 +85,12 @@ def _charts(tables: dict[str, list[Row]], evidence: Evidence) -> dict[str, list[
         lines = _lines((x for x in tables["curves"] if x["curve"] == curve), "step")
         charts["curves"] += line_chart(title, lines, "step", "perplexity", names, "up")
     return charts
+
+
+def _gains(rows: Iterable[Row]) -> Lines:
+    """Over each system's narrowest beam. The scores themselves would lie too far apart."""
+    lines = _lines(rows, "beam")
+    return {name: [(x, y - points[0][1]) for x, y in points] for name, points in lines.items()}
 
 
 def _lines(rows: Iterable[Row], across: str) -> Lines:
