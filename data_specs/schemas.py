@@ -14,6 +14,7 @@ PAIRS = pa.schema(
 QUESTIONS = pa.schema(
     [*PAIRS, ("answer", pa.string()), ("answer_start", pa.int64()), ("id", pa.string())]
 )
+EXTRACTS = pa.schema([*PAIRS, ("id", pa.string())])  # of documents; the id is FILE:LINE
 TOKENS = pa.schema(
     [("line", pa.int64()), ("source", pa.list_(pa.string())), ("target", pa.list_(pa.string()))]
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError
-from s2s.flows.raw_files import RawFiles, official_files
+from s2s.flows.raw_files import Raw, RawFiles, official_files
 from s2s.flows.recipe import Recipe
 from s2s.flows.recipe_files import Files
 from s2s.flows.recipe_schema import NO_UNK
@@ -18,6 +18,7 @@ from s2s.tasks.stages import overlap
 from s2s.tasks.stages.clean import CLEAN, CleanSettings
 from s2s.tasks.stages.encode import ENCODE, EncodeSettings
 from s2s.tasks.stages.ingest import INGEST, INGEST_SHARE, IngestSettings, Share
+from s2s.tasks.stages.ingest_documents import INGEST_DOCUMENTS
 from s2s.tasks.stages.kept_vocab import KEPT_VOCAB
 from s2s.tasks.stages.pieces import LEARN_PIECES, PiecesSettings
 from s2s.tasks.stages.select import SELECT, SelectSettings
@@ -84,6 +85,9 @@ class DataGraph:
     def _ingest(self, split: str, entries: Sequence[Files]) -> list[Node]:
         nodes: list[Node] = []
         for number, files in enumerate(entries, 1):
+            if documents := self.raw.documents(split, files):
+                nodes.append(self.add(self._of_documents(split, files, documents)))
+                continue
             raw = self.raw.of_split(split, files)
             inputs, names = {key: x.file for key, x in raw.items()}, [x.name for x in raw.values()]
             label = f"{split}/{files.part or names[0]}" if len(entries) > 1 else split
@@ -115,6 +119,13 @@ class DataGraph:
             nodes.append(self.add(node))
         return nodes
 
+    def _of_documents(self, split: str, files: Files, documents: dict[str, Raw]) -> Node:
+        settings = IngestSettings(
+            limit=files.limit, held_out=split != "train", corpus=self.data.corpus, split=split
+        )
+        inputs, origin = {key: x.file for key, x in documents.items()}, f"the documents of {split}"
+        return Node(INGEST_DOCUMENTS, split, settings, inputs, origin=origin, dataset=split)
+
     def is_pretokenized(self, split: str, entry: int = 0) -> bool:
         files, corpus = self.data.files_of(split)[entry], CORPORA.get(self.data.corpus or "")
         if (own := getattr(files, "pretokenized", None)) is not None:
@@ -122,7 +133,7 @@ class DataGraph:
         if corpus and split in corpus.splits and corpus.splits[split].pretokenized:
             if not corpus.splits[split].parts:
                 # A file in the place of the corpus's own is like it, unless the recipe says no.
-                return files.source is None or self.data.pretokenized is not False
+                return not files.is_given or self.data.pretokenized is not False
             if files.part:
                 return True
         return bool(self.data.pretokenized)

@@ -14,6 +14,7 @@ from s2s.flows.recipe_files import Files
 from s2s.flows.recipe_schema import Data
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.fetch import FETCH, FetchSettings
+from s2s.tasks.stages.ingest_documents import INGEST_DOCUMENTS
 from s2s.tasks.stages.synthesize import SYNTHESIZE, SynthesizeSettings
 
 _UNCHECKED = "It has no published checksum, so s2s does not download it. Its address is {}"
@@ -35,9 +36,23 @@ class RawFiles:
         self._place, self._data = recipe.place, recipe.sections.data
         self._corpus = CORPORA.get(self._data.corpus or "")
 
+    def documents(self, split: str, files: Files) -> dict[str, Raw]:
+        """As `of_split`, if the set is the corpus's original documents. Otherwise none."""
+        own, root = self._corpus and self._corpus.splits.get(split), self._data.root
+        if files.is_given or not (own and own.documents):
+            return {}
+        if not (groups := own.documents.find(root) if root else []):
+            raise InputError(
+                f"{self._place}: `{_key(split)}` has no files. {own.licence} "
+                f"{root or 'FOLDER, with --set data.root=FOLDER'}{_way_without(split)}."
+            )
+        return {f"{n}/{k}": Raw(x) for n, group in enumerate(groups) for k, x in enumerate(group)}
+
     def of_split(self, split: str, files: Files) -> dict[str, Raw]:
         """An ingest's inputs. What `files` leaves out is the corpus's own."""
-        key = f"data.{split}" if split in SPLITS else f"data.test.{split}"
+        if documents := self.documents(split, files):
+            return documents
+        key = _key(split)
         given: dict[str, Path | None]
         official = official_files(self._data, split, files.part)
         if split == "select" and not (files.part or files.file):  # one side may stand for both
@@ -72,7 +87,7 @@ class RawFiles:
                     f"Give `{key}` as {layout}."
                 )
         return {
-            name: Raw(path) if path else self._of_corpus(split, key, official[name])
+            name: Raw(path) if path else self._of_corpus(split, official[name])
             for name, path in given.items()
         }
 
@@ -82,7 +97,7 @@ class RawFiles:
         member = f"{named}.txt"
         return Raw(self._obtain(VECTORS[named], member), member)
 
-    def _of_corpus(self, split: str, key: str, name: str) -> Raw:
+    def _of_corpus(self, split: str, name: str) -> Raw:
         corpus, root = self._corpus, self._data.root
         assert corpus is not None
         if archives := corpus.archives(name):
@@ -100,8 +115,7 @@ class RawFiles:
         else:
             return Raw(self._obtain(corpus.download(name)))
         place = root / name if root else f"FOLDER/{name}, with --set data.root=FOLDER"
-        without = "" if split in ("train", "valid") else f", or leave it out with {key}=null"
-        raise InputError(f"{name} is missing. {why}. Put the file at {place}{without}.")
+        raise InputError(f"{name} is missing. {why}. Put the file at {place}{_way_without(split)}.")
 
     def _obtain(self, download: Download, member: str = "") -> Path | Use:
         root, mirror, name = self._data.root, self._data.mirror, download.name
@@ -114,13 +128,21 @@ class RawFiles:
         return Use(self.nodes.setdefault(node.id, node), (name,))
 
 
+def _key(split: str) -> str:
+    return f"data.{split}" if split in SPLITS else f"data.test.{split}"
+
+
+def _way_without(split: str) -> str:
+    return "" if split in ("train", "valid") else f", or leave it out with {_key(split)}=null"
+
+
 def official_files(data: Data, split: str, part: str | None = None) -> dict[str, str]:
     """The corpus's file for each of an ingest's inputs."""
     corpus = CORPORA.get(data.corpus or "")
     if corpus is None:
         return {}
     own = corpus.parts[part] if part else corpus.splits.get(split)
-    if own is None or own.parts:
+    if own is None or own.parts or own.documents:
         return {}
     if corpus.read_questions:
         return {"file": own.file}
@@ -150,6 +172,8 @@ def is_official(data: Data, ingest: Node, digest: Callable[[Path], str]) -> bool
         return True
     if (split := _published(data, ingest)) is None or ingest.settings.model_dump()["limit"]:
         return False
+    if split.documents:  # only their number can tell
+        return ingest.stage is INGEST_DOCUMENTS
     corpus = CORPORA[data.corpus or ""]
     names = official_files(data, ingest.dataset or "", _part(ingest))
     if names.keys() != ingest.inputs.keys():

@@ -1,6 +1,7 @@
 """The corpora that a recipe can name in `data.corpus`."""
 
 from s2s.data_specs.corpora.gigaword import GIGAWORD
+from s2s.data_specs.corpora.gigaword_raw import GIGAWORD_RAW
 from s2s.data_specs.corpora.msmarco import MSMARCO_V1, MSMARCO_V2
 from s2s.data_specs.corpora.multi30k import MULTI30K
 from s2s.data_specs.corpora.squad import SQUAD_SPLIT1, SQUAD_SPLIT2
@@ -16,6 +17,7 @@ CORPORA = {
         WMT14_SELECTED,
         MULTI30K,
         GIGAWORD,
+        GIGAWORD_RAW,
         SQUAD_SPLIT1,
         SQUAD_SPLIT2,
         MSMARCO_V1,

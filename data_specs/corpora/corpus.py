@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from s2s.data_specs.corpora.download import Download
+from s2s.data_specs.formats.documents import Documents
 from s2s.data_specs.formats.questions import Question
 
 SPLITS = ("train", "valid", "tune", "select")
@@ -19,6 +20,7 @@ class Split:
     targets: tuple[str, ...] = ()  # unless `file` stands for them too
     _: KW_ONLY
     parts: Mapping[str, "Split"] = field(default_factory=dict)  # if it has several, and no `file`
+    documents: Documents | None = None  # in place of `file`; `licence` then says where to put them
     pretokenized: bool = False
     select: Selection | None = None  # takes this split's share of a file of questions
     protocol: str | None = None  # unless it is the recipe's
