@@ -44,6 +44,7 @@ ATTENTION = pa.schema(
         ("weights", pa.list_(pa.list_(pa.float32()))),
     ]
 )
+LISTS = pa.schema([("row", pa.int64()), ("text", pa.string()), ("tokenized", pa.string())])
 OUTPUTS = pa.schema(
     [
         ("text", pa.string()),

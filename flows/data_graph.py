@@ -276,14 +276,18 @@ class DataGraph:
         node = Node(VOCAB, "train", VocabSettings(**chosen), inputs)
         return Use(self.add(node, *self._variants(system)), outputs)
 
-    def encoded(self, system: str) -> dict[str, Use]:
-        """What training reads: `vocab`, `train` and `valid`."""
+    def encoded(self, system: str, phrases: Node | None = None) -> dict[str, Use]:
+        """What training reads: `vocab`, `train` and `valid`. `phrases` replace the pairs."""
         sets = {"train": [self.cleaned(system)], "valid": self._tokenized("valid", system)}
         uses = {"vocab": self._vocab(system)}
         settings = EncodeSettings(copy_ids=self.recipe.systems[system].model.ONE_VOCABULARY)
         for split, nodes in sets.items():
             tokens = parts("tokens", nodes, self.text(system).token_columns)
             inputs = {"vocab": Use(uses["vocab"].node, SIDES), **tokens}
+            if phrases and split == "train":
+                inputs |= parts("tokens", [phrases], SIDES)
+                uses[split] = Use(self.add(Node(ENCODE, system, settings, inputs, system=system)))
+                continue
             uses[split] = Use(
                 self.add(Node(ENCODE, split, settings, inputs), *self._variants(system))
             )

@@ -30,7 +30,7 @@ def build_graph(recipe: Recipe, store: Store) -> list[Node]:
             if test_set != "tune":
                 _evaluate(graph, name, package, test_set)
             if recipe.sections.score.no_unk and test_set in graph.data.test:
-                for vocab in vocabularies_of(package):
+                for vocab in sorted(vocabularies_of(package), key=lambda node: node.id)[:1]:
                     subset = graph.without_unknown_words(test_set, vocab, name)
                     _evaluate(graph, name, package, test_set, subset)
     graph.add_overlap()
@@ -69,6 +69,7 @@ def _evaluate(
                 decoding=decode.decoding,
                 pretokenized=pretokenized,
                 keep_attention=decode.keep_attention,
+                keep_lists=decode.oracle,
             ),
             {"system": Use(package, (SYSTEM,)), **sources},
             system=name,
@@ -85,4 +86,5 @@ def _evaluate(
             pretokenized=pretokenized,
         )
         inputs = {"outputs": Use(graph.add(decoded), OUTPUT_COLUMNS), **compared}
+        inputs |= {"lists": Use(decoded)} if decode.oracle else {}
         graph.add(replace(decoded, stage=SCORE, settings=settings, inputs=inputs))

@@ -47,7 +47,12 @@ PAPERS = {
     "cho2014": Paper(
         "Cho 2014",
         ("bleu",),
-        [*_wmt("Moses", "", 1, 33.30), *_wmt("Moses + RNN", "", 1, 33.87)],
+        [
+            *_wmt("Moses", "", 1, 33.30),
+            *_wmt("Moses + RNN", "", 1, 33.87),
+            *_wmt("Moses + CSLM + RNN", "", 1, 34.64),
+            *_wmt("Moses + CSLM + RNN + WP", "", 1, 34.54),
+        ],
     ),
     "sutskever2014": Paper(
         "Sutskever 2014",
@@ -55,6 +60,7 @@ PAPERS = {
         [
             *_wmt("One LSTM, forward", "forward", 12, 26.17),
             *_wmt("One LSTM, reversed", "reversed", 12, 30.59),
+            *_wmt("Moses, rescored by one reversed LSTM", "", 1, 35.85),
             *_wmt("Ensemble of 2", "ensemble-2", 12, 33.27),
             *_wmt("Ensemble of 5, greedy", "ensemble-5", 1, 33.00),
             *_wmt("Ensemble of 5, beam 2", "ensemble-5", 2, 34.50),
@@ -80,6 +86,10 @@ PAPERS = {
         [
             *_headlines("IR", "ir", 1, 11.06, 1.67, 9.67),
             *_headlines("PREFIX", "prefix", 1, 22.43, 6.49, 19.65),
+            *_headlines("COMPRESS", "", 1, 19.77, 4.02, 17.30),
+            *_headlines("W&L", "", 1, 22, 6, 17),
+            *_headlines("TOPIARY", "", 1, 25.12, 6.46, 20.12),
+            *_headlines("MOSES+", "", 1, 26.50, 8.13, 22.85),
             *_headlines("ABS", "abs", 50, 26.55, 7.06, 22.05),
             *_headlines("ABS+", "abs-plus", 50, 28.18, 8.49, 23.81),
             Row("ABS, in F1 as Chopra 2016 gives it", "abs", "giga", 50, (29.55, 11.32, 26.42)),

@@ -1,7 +1,7 @@
 """A recipe, read, stacked and checked, with each system's settings worked out."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -19,7 +19,7 @@ from s2s.flows.recipe_layers import (
     stacked_values,
 )
 from s2s.flows.recipe_schema import Data, Decode, Preparation, Sections, Train
-from s2s.flows.system_kinds import KINDS, EnsembleSettings, ExtractiveSettings, OutputsSettings
+from s2s.flows.system_kinds import KINDS, NEEDS, OutputsSettings, Tuning, needed
 from s2s.flows.system_recipe import SystemRecipe, with_seeds
 from s2s.s2s_models.settings import MODELS
 from s2s.tasks.scoring.protocols import PROTOCOLS
@@ -125,13 +125,16 @@ def _system(
     kind = KINDS[_model_of(name, place, own)]
     architecture = {key: x for key, x in own.items() if key not in kind.sections}
     model = check(kind.settings, architecture, name, place, others=kind.sections)
-    layers = [own]
-    if isinstance(model, ExtractiveSettings):
-        layers.insert(0, _network(own["base"], f"{name}.base", place, recipe))
-        _check_tunable(name, place_of(own["base"], place), sections)
-    if isinstance(model, EnsembleSettings):
-        members = [_network(x, f"{name}.members", place, recipe) for x in own["members"]]
-        layers.insert(0, members[0])
+    others = [
+        _named(x, f"{name}.{key}", NEEDS[model.model][key], place, recipe)
+        for key in needed(model)
+        for x in (own[key] if isinstance(own[key], list) else [own[key]])
+    ]
+    layers = [*others[:1], own]
+    if isinstance(model, Tuning):
+        _check_metric(
+            model, f"{place_of(own.get('metric') or '', place)}: `{name}.metric`", sections
+        )
 
     def overridden(section: str, base: Any) -> Any:
         for layer in layers:
@@ -144,7 +147,9 @@ def _system(
 
     def decoding(values: Any, within: str) -> Decode:
         checked = check(Decode, values, within, place)
-        return checked if "decode" in kind.sections else Decode(beams=(1,))
+        if "decode" not in kind.sections:
+            return Decode(beams=(1,))
+        return checked if kind.searches else replace(checked, beams=(1,))
 
     system = SystemRecipe(
         family=family,
@@ -164,6 +169,8 @@ def _system(
     if isinstance(model, OutputsSettings):
         _keep_given_sets(system, f"{name}.files", own["files"], place)
 
+    if (table := system.data.phrases_of) is not None and model.model in MODELS:
+        _named(table, f"{name}.data.phrases_of", ["phrases"], place, recipe)
     _check_data_fits(system, sections.data, f"{place}: `{name}`")
     choices = ["perplexity", *PROTOCOLS[sections.score.protocol].metrics]
     if (chosen := system.train.select_by) not in choices:
@@ -185,24 +192,23 @@ def _model_of(name: str, place: str, own: Values) -> str:
     return model
 
 
-def _network(wanted: str, key: str, place: str, recipe: Values) -> Values:
+def _named(wanted: str, key: str, models: Collection[str], place: str, recipe: Values) -> Values:
     """Its own values, whose `data` and `decode` a system that builds on it starts from."""
-    networks = {k: x for k, x in recipe["systems"].items() if x and str(x.get("model")) in MODELS}
-    if wanted not in networks:
+    fitting = {k: x for k, x in recipe["systems"].items() if x and str(x.get("model")) in models}
+    if wanted not in fitting:
+        kind = "networks" if models == MODELS else f"systems of the model {' or '.join(models)}"
         raise InputError(
             f"{place_of(wanted, place)}: `{key}` names `{wanted}`, which is not one of the "
-            f"recipe's networks. {suggest(wanted, networks) if networks else 'Add one.'}"
+            f"recipe's {kind}. {suggest(wanted, fitting) if fitting else 'Add one.'}"
         )
-    values: Values = networks[wanted]
+    values: Values = fitting[wanted]
     return values
 
 
-def _check_tunable(name: str, place: str, sections: Sections) -> None:
-    if not PROTOCOLS[protocol := sections.protocol_of(sections.data.tuning_split)].of_row:
-        raise InputError(
-            f"{place}: `{name}` is tuned for ROUGE, which {protocol} does not give. "
-            "Add `data.tune`, with `protocol: gigaword`."
-        )
+def _check_metric(model: Tuning, who: str, sections: Sections) -> None:
+    known = PROTOCOLS[protocol := sections.protocol_of(sections.data.tuning_split)].metrics
+    if model.metric not in (None, *known):
+        raise InputError(f"{who} is none of {protocol}'s. {suggest(str(model.metric), known)}")
 
 
 def _keep_given_sets(system: SystemRecipe, name: str, files: Values, place: str) -> None:
@@ -225,6 +231,10 @@ def _check_data_fits(system: SystemRecipe, data: Data, who: str) -> None:
         raise InputError(f"{who} reads answers, and the data has none. Set `answer_tags: false`.")
     if system.data.passage and system.data.cut_source:
         raise InputError(f"{who}: a passage is cut by `data.max_length`. Remove `cut_source`.")
+    if data.tokenizer == "sentencepiece" and not KINDS[system.model.model].searches:
+        raise InputError(f"{who} needs whole words. Take another `data.tokenizer`.")
+    if system.data.phrases_of and system.data.passage:
+        raise InputError(f"{who}: a phrase table has no answers. Remove `phrases_of`.")
     is_network = system.model.model in MODELS
     if system.data.vocab.vectors and is_network and not system.model.ONE_VOCABULARY:
         raise InputError(

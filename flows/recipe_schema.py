@@ -112,6 +112,7 @@ _Beam = Annotated[int, Field(gt=0, le=MAX_BEAM)]
 class Decode(Decoding):
     beams: Annotated[tuple[_Beam, ...], ONE_OR_MORE] = (1, 5)
     keep_attention: NonNegativeInt = 100  # for so many of each set's first rows
+    oracle: Annotated[int, Field(ge=0, le=MAX_BEAM)] = 0  # the size of the lists that it is of
 
     def __post_init__(self) -> None:
         if not self.beams:
@@ -197,6 +198,7 @@ class Preparation(Settings):
     cut_source: PositiveInt | None = None  # only so many of a source's tokens are ever read
     passage: Level | None = None  # set for questions: what is read of each context
     vocab: Vocab = Vocab()
+    phrases_of: str | None = None  # a system, whose phrase table stands in for the training pairs
 
 
 class Data(Preparation):

@@ -15,7 +15,8 @@ from s2s.tasks.stages.report import CLAIMS, PAGE, REPORT, SUMMARY
 def link_models(work: Work, record: RunRecord) -> dict[str, Path]:
     """Make `models/RECIPE/SYSTEM` in the workspace hold each of the run's packages."""
     folder = work.store.folder
-    models = {x.label: folder(x.artifact) for x in record.stages if x.stage == PACKAGE.name}
+    packages = (x for x in record.stages if x.stage == PACKAGE.name)
+    models = {x.label: folder(x.artifact) for x in packages if x.label in work.recipe.systems}
     with suppress(OSError), work.workspace.lock("models"):  # the workspace may be read-only
         for system, package in models.items():
             mirror(work.workspace.models / record.recipe / system, package)

@@ -14,21 +14,34 @@ from s2s.flows.system_kinds import (
     ExtractiveSettings,
     NgramSettings,
     OutputsSettings,
+    PhrasesSettings,
     PrefixSettings,
+    ProgramSettings,
+    RescoredSettings,
     RetrievalSettings,
+    ScoredPhrasesSettings,
+    TopiarySettings,
+    Tuning,
 )
 from s2s.s2s_models.settings import Architecture, ModelSettings
-from s2s.tasks.engine.stage import Node, Use
+from s2s.tasks.engine.stage import Node, Stage, Use
 from s2s.tasks.scoring.held_out import REFERENCE_COLUMNS
+from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.stages.ingest_outputs import INGEST_OUTPUTS, IngestOutputsSettings
-from s2s.tasks.stages.package import PACKAGE, SYSTEM, PackageSettings
+from s2s.tasks.stages.package import PACKAGE, PACKAGE_PART, SYSTEM, PackageSettings
+from s2s.tasks.stages.score_phrases import SCORE_PHRASES, ScorePhrasesSettings
 from s2s.tasks.stages.train import TRAIN, MetricSettings, TrainStageSettings
+from s2s.tasks.stages.train_classical import COUNT_WORDS, LEARN_REWRITES, CountedSettings
 from s2s.tasks.stages.train_ngram import TRAIN_NGRAM, TrainNgramSettings
+from s2s.tasks.stages.train_phrases import TRAIN_PHRASES, TrainPhrasesSettings
 from s2s.tasks.stages.train_retrieval import TRAIN_RETRIEVAL, TrainRetrievalSettings
 from s2s.tasks.stages.tune import TUNE, TuneSettings
 from s2s.tasks.stages.vocab import VOCAB
+from s2s.tasks.systems.classical.topiary import TopiaryCard
 from s2s.tasks.systems.neural_settings import WEIGHTS, NeuralSettings
+from s2s.tasks.systems.phrases import PhrasesCard
 from s2s.tasks.systems.prefix import PrefixCard
+from s2s.tasks.systems.rescored import RescoredCard
 from s2s.tasks.systems.system import (
     BASE,
     MAX_SOURCE_CHARACTERS,
@@ -44,11 +57,14 @@ _Contents = tuple[str, SystemSettings, Mapping[str, Path | Use]]
 
 def package_of(graph: DataGraph, name: str) -> Node:
     """Adds the system's stages, unless another system has needed them already."""
-    if built := next((x for x in graph.nodes if (x.stage, x.system) == (PACKAGE, name)), None):
+    if built := next((x for x in graph.nodes if (x.stage, x.label) == (PACKAGE, name)), None):
         return built
-    system = graph.recipe.systems[name]
-    kind, card, inputs = _contents(system.model, graph, name)
-    if "data" in KINDS[system.model.model].sections:
+    return _packaged(graph, name, _contents(graph.recipe.systems[name].model, graph, name))
+
+
+def _packaged(graph: DataGraph, name: str, contents: _Contents, is_final: bool = True) -> Node:
+    (kind, card, inputs), system = contents, graph.recipe.systems[name]
+    if BASE not in inputs and ("data" in KINDS[system.model.model].sections or kind == "phrases"):
         inputs = {**inputs, **graph.pieces(name)}
     settings = PackageSettings(
         kind=kind,
@@ -56,7 +72,39 @@ def package_of(graph: DataGraph, name: str) -> Node:
         decoding=system.decode.decoding,
         pretokenized=bool(graph.data.pretokenized),
     )
-    return graph.add(Node(PACKAGE, name, settings, inputs, system=name))
+    stage, label = (PACKAGE, name) if is_final else (PACKAGE_PART, f"{name}/untuned")
+    return graph.add(Node(stage, label, settings, inputs, system=name))
+
+
+def _tuned(model: Tuning, graph: DataGraph, name: str, untuned: Node | _Contents) -> _Contents:
+    package = untuned if isinstance(untuned, Node) else _packaged(graph, name, untuned, False)
+    base, text, split = Use(package, (SYSTEM,)), graph.text(name), graph.data.tuning_split
+    protocol = graph.recipe.sections.protocol_of(split)
+    settings = TuneSettings(
+        protocol=protocol,
+        text=graph.text(),
+        metric=model.metric or PROTOCOLS[protocol].metrics[0],
+        beam=model.beam,
+        list_size=model.list_size or model.beam,
+        rounds=model.rounds,
+        restarts=model.restarts,
+        seed=model.seed,
+        decoding=graph.recipe.systems[name].decode_on[split].decoding,
+        pretokenized=graph.is_pretokenized(split),
+        uses_gpu=isinstance(model, ExtractiveSettings | RescoredSettings),
+    )
+    rows = parts("set", graph.decoded(split), (*text.source_columns, *REFERENCE_COLUMNS))
+    tuned = graph.add(Node(TUNE, name, settings, {BASE: base, **rows}, system=name))
+    return "tuned", SystemSettings(text=text), {BASE: base, "weights": Use(tuned)}
+
+
+def _phrase_table(graph: DataGraph, name: str) -> Node:
+    if built := next((x for x in graph.nodes if (x.stage, x.label) == (TRAIN_PHRASES, name)), None):
+        return built
+    own = graph.recipe.systems[name].values(())
+    settings = TrainPhrasesSettings(**{key: own[key] for key in TrainPhrasesSettings.model_fields})
+    inputs = {"tokens": Use(graph.cleaned(name), SIDES)}
+    return graph.add(Node(TRAIN_PHRASES, name, settings, inputs, system=name))
 
 
 def vocabularies_of(*packages: Node) -> set[Node]:
@@ -76,7 +124,8 @@ def _contents(model: Architecture, graph: DataGraph, name: str) -> _Contents:
 @_contents.register
 def _neural(model: ModelSettings, graph: DataGraph, name: str) -> _Contents:
     train, text, metric = graph.recipe.systems[name].train, graph.text(name), None
-    uses = graph.encoded(name)
+    table = graph.recipe.systems[name].data.phrases_of
+    uses = graph.encoded(name, _phrase_table(graph, table) if table else None)
     inputs = dict[str, Path | Use](uses)
     if train.select_by != "perplexity":
         protocol, pretokenized = (
@@ -96,17 +145,51 @@ def _neural(model: ModelSettings, graph: DataGraph, name: str) -> _Contents:
 
 @_contents.register
 def _extractive(model: ExtractiveSettings, graph: DataGraph, name: str) -> _Contents:
-    base, text = Use(package_of(graph, model.base), (SYSTEM,)), graph.text(name)
-    split = graph.data.tuning_split
-    settings = TuneSettings(
-        **{key: x for key, x in asdict(model).items() if key in TuneSettings.model_fields},
-        protocol=graph.recipe.sections.protocol_of(split),
-        decoding=graph.recipe.systems[name].decode_on[split].decoding,
-        pretokenized=graph.is_pretokenized(split),
-    )
-    rows = parts("set", graph.decoded(split), (*text.source_columns, *REFERENCE_COLUMNS))
-    tuned = graph.add(Node(TUNE, name, settings, {BASE: base, **rows}, system=name))
-    return "extractive", SystemSettings(text=text), {BASE: base, "weights": Use(tuned)}
+    return _tuned(model, graph, name, package_of(graph, model.base))
+
+
+@_contents.register
+def _phrases(model: PhrasesSettings, graph: DataGraph, name: str) -> _Contents:
+    card = PhrasesCard(text=graph.text(name), deletions=model.deletions)
+    return _tuned(model, graph, name, ("phrases", card, {"table": Use(_phrase_table(graph, name))}))
+
+
+@_contents.register
+def _scored_phrases(model: ScoredPhrasesSettings, graph: DataGraph, name: str) -> _Contents:
+    network, table = Use(package_of(graph, model.by), (SYSTEM,)), _phrase_table(graph, model.base)
+    settings = ScorePhrasesSettings(word_penalty=model.word_penalty)
+    inputs = {"table": Use(table), "network": network}
+    scored = graph.add(Node(SCORE_PHRASES, name, settings, inputs, system=name))
+    deletions = graph.recipe.systems[model.base].values(())["deletions"]
+    card = PhrasesCard(text=graph.text(name), deletions=deletions)
+    return _tuned(model, graph, name, ("phrases", card, {"table": Use(scored)}))
+
+
+@_contents.register
+def _rescored(model: RescoredSettings, graph: DataGraph, name: str) -> _Contents:
+    base, network = (Use(package_of(graph, x), (SYSTEM,)) for x in (model.base, model.by))
+    card = RescoredCard(text=graph.text(name), size=model.size)
+    contents = "rescored", card, {BASE: base, f"{MEMBERS}/0": network}
+    return _tuned(model, graph, name, contents) if model.tuned else contents
+
+
+def _counted(graph: DataGraph, name: str, stage: Stage[CountedSettings], pairs: int) -> Use:
+    inputs = {"tokens": Use(graph.cleaned(name), SIDES)}
+    settings = CountedSettings(of="words" if stage is COUNT_WORDS else "rewrites", pairs=pairs)
+    return Use(graph.add(Node(stage, name, settings, inputs, system=name)))
+
+
+@_contents.register
+def _program(model: ProgramSettings, graph: DataGraph, name: str) -> _Contents:
+    stage = {"compress": COUNT_WORDS, "rewrite": LEARN_REWRITES}[model.model]
+    counts = {"counts": _counted(graph, name, stage, model.pairs)}
+    return _tuned(model, graph, name, (model.model, SystemSettings(text=graph.text(name)), counts))
+
+
+@_contents.register
+def _topiary(model: TopiarySettings, graph: DataGraph, name: str) -> _Contents:
+    card = TopiaryCard(text=graph.text(name), topics=model.topics)
+    return "topiary", card, {"counts": _counted(graph, name, COUNT_WORDS, model.pairs)}
 
 
 @_contents.register

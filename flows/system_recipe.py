@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from s2s.flows.recipe_layers import Values
 from s2s.flows.recipe_schema import Decode, Preparation, Train
-from s2s.flows.system_kinds import KINDS, EnsembleSettings, ExtractiveSettings
+from s2s.flows.system_kinds import KINDS, needed
 from s2s.s2s_models.settings import MODELS, Architecture
 
 _SEED_STRIDE = 1000
@@ -31,30 +32,33 @@ class SystemRecipe:
 
     @property
     def builds_on(self) -> tuple[str, ...]:
-        if isinstance(self.model, EnsembleSettings):
-            return self.model.members
-        return (self.model.base,) if isinstance(self.model, ExtractiveSettings) else ()
+        return tuple(name for names in needed(self.model).values() for name in names)
 
 
 def with_seeds(
     systems: Mapping[str, SystemRecipe], seeds: Sequence[int]
 ) -> dict[str, SystemRecipe]:
     """The first seed keeps a system's name. A user's own names have no dot, so none can clash."""
-    seeded: dict[str, SystemRecipe] = {}
+
+    def is_trained(system: SystemRecipe) -> bool:
+        return system.model.model in MODELS or any(is_trained(systems[x]) for x in system.builds_on)
+
+    trained, seeded = {name for name, x in systems.items() if is_trained(x)}, {}
     for seed in seeds:
-        suffix = "" if seed == seeds[0] else f".seed{seed}"
+        names = {name: name if seed == seeds[0] else f"{name}.seed{seed}" for name in trained}
         for name, system in systems.items():
-            if system.model.model in MODELS or system.builds_on or not suffix:
-                seeded[name + suffix] = _reseeded(system, seed, suffix)
+            if name in trained or seed == seeds[0]:
+                seeded[names.get(name, name)] = _reseeded(system, seed, names)
     return seeded or dict(systems)
 
 
-def _reseeded(system: SystemRecipe, seed: int, suffix: str) -> SystemRecipe:
-    model = system.model
-    if isinstance(model, EnsembleSettings):
-        model = replace(model, members=tuple(name + suffix for name in model.members))
-    if isinstance(model, ExtractiveSettings):
-        model = replace(model, base=model.base + suffix)
+def _reseeded(system: SystemRecipe, seed: int, names: Mapping[str, str]) -> SystemRecipe:
+    model: Any = system.model
+    for key, others in needed(model).items():
+        renamed = tuple(names.get(name, name) for name in others)
+        model = replace(
+            model, **{key: renamed if isinstance(getattr(model, key), tuple) else renamed[0]}
+        )
     if system.has_own_seed:  # as an ensemble's member has, which must differ from the others
         seed = (system.train.seed + _SEED_STRIDE * (seed - 1)) % 2**32
     return replace(system, model=model, train=replace(system.train, seed=seed))

@@ -20,6 +20,10 @@ decode: {beams: [1, 10]}
 systems:
   prefix: {}
   ir: {}
+  compress-like: {}
+  wl-like: {}
+  topiary-like: {}
+  moses-plus-like: {rounds: 3, restarts: 2}
   kneser-ney: {}
   no-encoder: &rush {embedding: 48, hidden: 96, dropout: 0.25}
   bag: *rush
@@ -35,6 +39,7 @@ papers: [rush2015, chopra2016]
 claims:
   - {better: abs, than: prefix, says: ABS beats the source's first 75 characters}
   - {better: abs, than: ir, says: ABS beats retrieval}
+  - {better: abs-plus, than: moses-plus-like, says: ABS+ beats the phrase-based system}
   - {better: abs, than: bag, says: Attention beats a bag of words}
   - {better: abs-plus, than: abs, says: Extractive features help}
   - {better: abs-plus, than: abs-plus, than_beam: 1, metric: rouge2, says: A beam helps ABS+}

@@ -28,6 +28,10 @@ score: {protocol: gigaword}
 systems:
   prefix: {model: prefix}
   ir: {model: retrieval}
+  compress-like: {model: compress}
+  wl-like: {model: rewrite}
+  topiary-like: {model: topiary}
+  moses-plus-like: {model: phrases, deletions: true, options: 10, beam: 10, list_size: 100, rounds: 5}
   kneser-ney: {model: ngram}
   no-encoder: {model: rush, encoder: none}
   bag: {model: rush, encoder: bag}
@@ -40,6 +44,7 @@ papers: [rush2015]
 claims:
   - {better: abs, than: prefix, says: ABS beats the source's first 75 characters}
   - {better: abs, than: ir, says: ABS beats retrieval}
+  - {better: abs-plus, than: moses-plus-like, says: ABS+ beats the phrase-based system}
   - {better: abs, than: bag, says: Attention beats a bag of words}
   - {better: abs-plus, than: abs, says: Extractive features help}
   - {better: abs-plus, than: abs-plus, than_beam: 1, metric: rouge2, says: A beam helps ABS+}

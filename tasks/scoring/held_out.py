@@ -8,6 +8,7 @@ from s2s.data_specs.formats.lines import write_lines
 from s2s.data_specs.tables import read_column
 from s2s.tasks.scoring.protocol import Tallied
 from s2s.tasks.scoring.protocols import PROTOCOLS
+from s2s.tasks.scoring.tally import Tally
 from s2s.tasks.text.reader import Reader, TextSettings
 
 REFERENCE_COLUMNS = ("target", "other_targets")
@@ -46,6 +47,15 @@ class References:
         outputs = tokenized if self._protocol.reads_tokens else texts
         scores = self._protocol.measure([outputs[x] for x in rows], [self._rows[x] for x in rows])
         return scores[self._protocol.metrics[0]].value
+
+    def tally(self, metric: str, outputs: Sequence[tuple[int, str, str]]) -> Tally:
+        """Of any number of outputs for each row. Each is its row, its text and its tokens."""
+        protocol, references = self._protocol, [self._rows[row] for row, _, _ in outputs]
+        texts = [tokenized if protocol.reads_tokens else text for _, text, tokenized in outputs]
+        if protocol.of_row:  # far quicker than all of its metrics
+            rows = zip(texts, references, strict=True)
+            return Tally.mean_of([protocol.of_row(metric, *row) for row in rows])
+        return protocol.measure(texts, references)[metric].tally
 
     def score(
         self, texts: Sequence[str], tokenized: Sequence[str], extras: Sequence[str] = ()

@@ -5,13 +5,14 @@ from math import nan
 from statistics import fmean
 
 from s2s.data_specs.formats.lines import write_lines
-from s2s.data_specs.schemas import ATTENTION, OUTPUTS
+from s2s.data_specs.schemas import ATTENTION, LISTS, OUTPUTS
 from s2s.data_specs.tables import TableWriter
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.systems.system import Decoding, Request, load_system
 from s2s.tasks.text.reader import read_sources
 
 ATTENTION_TABLE = "_attention"
+LISTS_TABLE = "_lists"
 
 
 class DecodeSettings(Settings):
@@ -19,6 +20,7 @@ class DecodeSettings(Settings):
     decoding: Decoding
     pretokenized: bool = False
     keep_attention: int = 0
+    keep_lists: int = 0  # of so many outputs each
 
 
 def _build(job: Job, settings: DecodeSettings) -> Result:
@@ -28,6 +30,7 @@ def _build(job: Job, settings: DecodeSettings) -> Result:
         settings.beam,
         settings.decoding,
         settings.pretokenized,
+        n_best=settings.keep_lists or 1,
         keep_attention=settings.keep_attention,
     )
     started = time.perf_counter()
@@ -41,6 +44,10 @@ def _build(job: Job, settings: DecodeSettings) -> Result:
     TableWriter(job.folder / ATTENTION_TABLE, ATTENTION).write_rows(
         (row, *x._attention) for row, x in enumerate(best) if x._attention
     )
+    if settings.keep_lists:
+        TableWriter(job.folder / LISTS_TABLE, LISTS).write_rows(
+            (row, x.text, x.tokenized) for row, outputs in enumerate(lists) for x in outputs
+        )
     write_lines(job.folder / "outputs.txt", (x.text for x in best))
     write_lines(job.folder / "tokenized.txt", (x.tokenized for x in best))
     facts = {"sentences_per_second": len(best) / seconds}

@@ -2,6 +2,7 @@
 
 import filecmp
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import SerializeAsAny
@@ -66,3 +67,4 @@ def _gather(part: Input, folder: Path) -> None:
 
 
 PACKAGE = Stage("package", 2, _build, shown_in="model")
+PACKAGE_PART = replace(PACKAGE, shown_in=None)  # of a system, and so no model of its own

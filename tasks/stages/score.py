@@ -3,11 +3,15 @@
 import json
 from collections import defaultdict
 
-from s2s.data_specs.tables import read_column
+from s2s.data_specs.schemas import LISTS
+from s2s.data_specs.tables import read_column, read_rows
 from s2s.tasks.engine.stage import Job, Measurement, Result, Settings, Stage
 from s2s.tasks.scoring.held_out import References, read_references
+from s2s.tasks.scoring.oracle import oracle
+from s2s.tasks.scoring.protocol import Tallied
 from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.scoring.scored_rows import ScoredRows
+from s2s.tasks.stages.decode import LISTS_TABLE
 from s2s.tasks.text.reader import Reader, Source, TextSettings, read_sources
 
 OUTPUT_COLUMNS = ("text", "tokenized")
@@ -40,6 +44,11 @@ def _build(job: Job, settings: ScoreSettings) -> Result:
         scores |= protocol.of_sources(texts, read_column(job.paths("sources"), "source"))
     for other in (name for name in settings.also if name != settings.protocol):
         scores[other] = references_for(other).score(texts, tokenized)[PROTOCOLS[other].metrics[0]]
+    if "lists" in job.inputs:
+        listed = [*read_rows(job.path("lists") / LISTS_TABLE, LISTS.names)]
+        best = oracle(references.tally(protocol.metrics[0], listed), [x[0] for x in listed])
+        how = f"{protocol.metrics[0]} of the n-best outputs that the references would choose"
+        scores["oracle"] = Tallied(best.value(), how, best)
     tallies = {name: scores[name].tally for name in (protocol.metrics[0], *scores)}  # main first
     rows = read_sources(job.paths("sources")), read_references(job.paths("references"))
     ScoredRows.of(*rows, tallies).save(job.folder)

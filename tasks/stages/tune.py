@@ -1,75 +1,83 @@
-"""Tune the weights of ABS+'s features by MERT: decode, pool the lists, optimise, and repeat."""
+"""Tune a system's feature weights by MERT: decode, pool the lists, optimise, and repeat."""
 
-import math
-from dataclasses import replace
-from statistics import fmean
+from collections.abc import Sequence
 
 import numpy as np
 
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
-from s2s.tasks.scoring.held_out import read_references
-from s2s.tasks.scoring.protocols import PROTOCOLS
-from s2s.tasks.systems.extractive import FEATURE_WEIGHTS, FeatureWeights
+from s2s.tasks.scoring.held_out import References
+from s2s.tasks.scoring.tally import Floats
 from s2s.tasks.systems.mert import Candidates, optimize
-from s2s.tasks.systems.system import BASE, Decoding, Request
-from s2s.tasks.text.reader import read_sources
-
-_FREE = (-math.inf, math.inf)
-# As in the set-up that Rush released, the model's weight stays 1 and reordering is never rewarded.
-_BOUNDS = {"log_prob": (1.0, 1.0), "word": _FREE, "bigram": _FREE, "trigram": _FREE}
-_BOUNDS["reorder"] = (-math.inf, 0.0)
+from s2s.tasks.systems.system import BASE, Decoding, Output, Request
+from s2s.tasks.systems.tuned import FEATURE_WEIGHTS, FeatureWeights, load_tunable
+from s2s.tasks.text.reader import TextSettings, read_sources
 
 
 class TuneSettings(Settings):
     protocol: str
+    text: TextSettings
     metric: str
     beam: int
+    list_size: int
     rounds: int
     restarts: int
     seed: int
     decoding: Decoding
     pretokenized: bool = False
+    uses_gpu: bool = True
 
 
 def _build(job: Job, settings: TuneSettings) -> Result:
-    from s2s.tasks.systems.neural import load_network  # `plan` must not wait for torch
+    folders, base, metric = job.paths("set"), load_tunable(job.path(BASE)), settings.metric
+    sources = read_sources(folders)
+    references = References(folders, settings.protocol, settings.text, settings.pretokenized)
+    request = Request(settings.beam, settings.decoding, settings.pretokenized, settings.list_size)
+    power = settings.decoding.length_penalty * base.divides_by_length
 
-    sources, references = read_sources(job.paths("set")), read_references(job.paths("set"))
-    of_row = PROTOCOLS[settings.protocol].of_row
-    assert of_row is not None
-    request = Request(settings.beam, settings.decoding, settings.pretokenized, settings.beam)
-    base = load_network(job.path(BASE))
-    # Each source's candidates by their text, with their features and their merit.
-    pools: list[dict[str, tuple[list[float], float]]] = [{} for _ in sources]
-    weights, tried = np.eye(len(_BOUNDS))[0], []
+    def features(output: Output) -> tuple[float, ...]:
+        scale = (len(output.tokenized.split()) + 1) ** power
+        return tuple(round(output.features.get(name, 0) / scale, 6) for name in base.tunable)
+
+    # For each source: its texts' counts for the metric, and each text with each set of features.
+    counts: list[dict[str, Floats]] = [{} for _ in sources]
+    pools: list[dict[tuple[str, tuple[float, ...]], None]] = [{} for _ in sources]
+    weights, tried = np.array([x.start for x in base.tunable.values()]), []
+    bounds = [(x.lowest, x.highest) for x in base.tunable.values()]
 
     for number in range(settings.rounds + 1):
         job.report.advance(number, settings.rounds + 1)
-        named = dict(zip(list(_BOUNDS)[1:], weights[1:].tolist(), strict=True))
-        system = replace(base, feature_weights=named)
-        lists, before = system.decode(sources, request), sum(map(len, pools))
-        for pool, outputs, wanted in zip(pools, lists, references, strict=True):
-            for output in outputs:
-                if output.text not in pool:
-                    scale = (len(output.tokenized.split()) + 1) ** settings.decoding.length_penalty
-                    features = [output.features.get(name, 0) / scale for name in _BOUNDS]
-                    pool[output.text] = features, of_row(settings.metric, output.text, wanted)
-        reached = fmean(pool[x[0].text][1] for pool, x in zip(pools, lists, strict=True))
-        tried.append((reached, named))
-        job.report.point(number, {f"tune/{settings.metric}": reached})
-        job.report.say(f"round {number}: {settings.metric} {reached:.2f}")
+        named = dict(zip(base.tunable, weights.tolist(), strict=True))
+        lists, before = base.reweighted(named).decode(sources, request), sum(map(len, pools))
+        best = [outputs[0] for outputs in lists]
+        whole = references.tally(metric, _rows(best, range(len(best))))
+        tried.append((reached := whole.value(), named))
+        job.report.point(number, {f"tune/{metric}": reached})
+        job.report.say(f"round {number}: {metric} {reached:.2f}")
+        for pool, outputs in zip(pools, lists, strict=True):
+            pool |= dict.fromkeys((x.text, features(x)) for x in outputs)
         if sum(map(len, pools)) == before or number == settings.rounds:
             break
-        candidates = Candidates.of([list(pool.values()) for pool in pools])
-        bounds, seed = list(_BOUNDS.values()), settings.seed + number
-        weights = optimize(candidates, weights, bounds, settings.restarts, seed)
+        new = [
+            (n, x) for n, outputs in enumerate(lists) for x in outputs if x.text not in counts[n]
+        ]
+        if new:
+            found = references.tally(metric, _rows([x for _, x in new], [n for n, _ in new]))
+            for (n, output), row in zip(new, found.counts, strict=True):
+                counts[n][output.text] = row
+        pooled = [[(x, counts[n][text]) for text, x in pool] for n, pool in enumerate(pools)]
+        candidates = Candidates.of(pooled, whole.values)
+        weights = optimize(candidates, weights, bounds, settings.restarts, settings.seed + number)
 
     # The pooled lists only foretell what the search finds, so the last round may not be the best.
-    reached, best = max(tried, key=lambda trial: trial[0])
-    FeatureWeights(weights=best).save(job.folder / FEATURE_WEIGHTS)
-    facts = {f"weight/{name}": weight for name, weight in best.items()}
-    facts |= {f"{settings.metric}_before": tried[0][0], f"{settings.metric}_after": reached}
+    reached, chosen = max(tried, key=lambda trial: trial[0])
+    FeatureWeights(weights=chosen).save(job.folder / FEATURE_WEIGHTS)
+    facts = {f"weight/{name}": weight for name, weight in chosen.items()}
+    facts |= {f"{metric}_before": tried[0][0], f"{metric}_after": reached}
     return Result(facts={**facts, "rounds": len(tried) - 1})
 
 
-TUNE = Stage("tune", 1, _build, gpus=lambda settings: 1)
+def _rows(outputs: Sequence[Output], rows: Sequence[int]) -> list[tuple[int, str, str]]:
+    return [(row, x.text, x.tokenized) for row, x in zip(rows, outputs, strict=True)]
+
+
+TUNE = Stage("tune", 1, _build, gpus=lambda settings: int(settings.uses_gpu))

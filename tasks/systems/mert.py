@@ -4,7 +4,7 @@ Along one weight, each candidate's score is a line. A sentence's best candidate 
 the upper envelope of its lines bends, so the corpus's metric is a step function, maximised exactly.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,19 +22,24 @@ class Candidates:
     """Every sentence's list, padded to one length with copies of its first candidate."""
 
     features: Floats  # (sentences, candidates, features)
-    merits: Floats  # (sentences, candidates); the metric is the mean of the chosen ones
+    counts: Floats  # (sentences, candidates, counts)
+    measure: Callable[[Floats], Floats]  # from rows of summed counts to the metric of each
 
     @classmethod
-    def of(cls, lists: Sequence[Sequence[tuple[Sequence[float], float]]]) -> "Candidates":
-        """Each candidate is its features and its merit."""
+    def of(
+        cls,
+        lists: Sequence[Sequence[tuple[Sequence[float], Floats]]],
+        measure: Callable[[Floats], Floats],
+    ) -> "Candidates":
+        """Each candidate is its features and its counts."""
         longest = max(map(len, lists))
         padded = [[*found, *[found[0]] * (longest - len(found))] for found in lists]
-        features, merits = ([[x[part] for x in found] for found in padded] for part in (0, 1))
-        return cls(np.array(features, float), np.array(merits, float))
+        features, counts = ([[x[part] for x in found] for found in padded] for part in (0, 1))
+        return cls(np.array(features, float), np.array(counts, float), measure)
 
     def metric(self, weights: Floats) -> float:
         chosen = (self.features @ weights).argmax(1)
-        return float(self.merits[np.arange(len(chosen)), chosen].mean())
+        return float(self.measure(self.counts[np.arange(len(chosen)), chosen].sum(0)[None])[0])
 
 
 def optimize(
@@ -62,12 +67,12 @@ def line_search(
     candidates: Candidates, weights: Floats, axis: int, bounds: Bounds
 ) -> tuple[float, float]:
     """The best value of one weight, in the middle of its step, and the metric there."""
-    slopes, merits = candidates.features[:, :, axis], candidates.merits
+    slopes, counts = candidates.features[:, :, axis], candidates.counts
     heights = candidates.features @ weights - slopes * weights[axis]
     rows = np.arange(len(slopes))
     # Far to the left the least steep line is on top. Each bend then leads to a steeper one.
     top = np.where(slopes == slopes.min(1, keepdims=True), heights, -np.inf).argmax(1)
-    bends, changes = [np.array([-np.inf])], [np.array([merits[rows, top].sum()])]
+    bends, changes = [np.array([-np.inf])], [counts[rows, top].sum(0)[None]]
     while len(rows):
         rise = slopes[rows] - slopes[rows, top][:, None]
         gap = heights[rows, top][:, None] - heights[rows]
@@ -75,12 +80,12 @@ def line_search(
         following, bend = crossings.argmin(1), crossings.min(1)
         goes_on = np.isfinite(bend)
         bends.append(bend[goes_on])
-        changes.append((merits[rows, following] - merits[rows, top])[goes_on])
+        changes.append((counts[rows, following] - counts[rows, top])[goes_on])
         rows, top = rows[goes_on], following[goes_on]
 
     order = np.concatenate(bends).argsort(kind="stable")
     edges = np.append(np.concatenate(bends)[order], np.inf).clip(*bounds)
-    metrics = np.concatenate(changes)[order].cumsum() / len(slopes)
+    metrics = candidates.measure(np.concatenate(changes)[order].cumsum(0))
     best = int(np.where(np.diff(edges) > _NARROWEST, metrics, -np.inf).argmax())
     left, right = edges[best : best + 2]
     if np.isinf(left) and np.isinf(right):

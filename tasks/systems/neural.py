@@ -1,7 +1,7 @@
 """A neural model with its vocabularies and tokenizers: raw text in, raw text out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +20,7 @@ from s2s.s2s_models.settings import UNKNOWN
 from s2s.tasks.systems.marks import Target, mark_of, marked_ids
 from s2s.tasks.systems.neural_settings import WEIGHTS, NeuralSettings
 from s2s.tasks.systems.system import Attention, Decoding, Output, Request, load_system
+from s2s.tasks.systems.tuned import FIXED, Weight
 from s2s.tasks.text.pieces import packaged_pieces
 from s2s.tasks.text.reader import Reader, Source, TextSettings, Tokens
 from s2s.tasks.text.vocabulary import SIDES, Vocabulary
@@ -36,6 +37,7 @@ class NeuralSystem:
     text: TextSettings
     pieces: bytes = b""
     feature_weights: Mapping[str, float] = field(default_factory=dict)  # those of ABS+
+    divides_by_length = True
 
     @classmethod
     def packaged(
@@ -49,6 +51,15 @@ class NeuralSystem:
     @property
     def reads_answers(self) -> bool:
         return self.text.passage is not None
+
+    @property
+    def tunable(self) -> dict[str, Weight]:
+        """As in the set-up that Rush released, reordering is never rewarded."""
+        free = dict.fromkeys(FEATURES, Weight(0.0))
+        return {"log_prob": FIXED} | free | {"reorder": Weight(0.0, highest=0.0)}
+
+    def reweighted(self, weights: Mapping[str, float]) -> Self:
+        return replace(self, feature_weights={name: weights[name] for name in FEATURES})
 
     def decode(
         self,
@@ -71,7 +82,7 @@ class NeuralSystem:
                 corpus.batch(rows).to(self.model.device),
                 request.beam,
                 request.decoding,
-                request.n_best,
+                min(request.n_best, request.beam),
                 hooks=self._hooks(request.decoding),
                 keep_attention=is_pictured or request.decoding.unknown == "replace",
             )
@@ -97,15 +108,20 @@ class NeuralSystem:
             marked_ids(target, self.target, own) or self.target.encode(written, own)
             for target, written, (_, own) in zip(targets, words, extended, strict=True)
         ]
-        found = log_probs(self.model, self._corpus(tokens, target=ids), request.batch_size)
-        outputs = []
-        for row, (target, log_prob) in enumerate(zip(targets, found.tolist(), strict=True)):
+        found, outputs = self.log_probs(tokens, ids, request.batch_size), []
+        for row, (target, log_prob) in enumerate(zip(targets, found, strict=True)):
             features = self._features(log_prob, extended[row][0], ids[row])
             total = log_prob + sum(features[x] * w for x, w in self.feature_weights.items())
             score = total / (len(ids[row]) + 1) ** request.decoding.length_penalty
             tokenized = reader.tokenized(words[row], target.text)
             outputs.append(Output(target.text, tokenized, features, score))
         return outputs
+
+    def log_probs(
+        self, sources: Sequence[Tokens], targets: Sequence[Sequence[int]], batch_size: int
+    ) -> list[float]:
+        found = log_probs(self.model, self._corpus(sources, target=targets), batch_size)
+        return [float(x) for x in found.tolist()]
 
     def self_attention(
         self, source: Source, pretokenized: bool

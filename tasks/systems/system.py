@@ -23,8 +23,11 @@ MLFLOW_SCHEMES = ("runs:/", "models:/", "mlflow-artifacts:/")
 BASE, MEMBERS = "base", "members"
 """The folders of a package that hold the systems that it builds on."""
 
-_KINDS = {x: x for x in ("neural", "ensemble", "extractive", "ngram", "retrieval", "prefix")} | {
-    "outputs": "given"
+_KINDS = {
+    **{x: x for x in ("neural", "ensemble", "tuned", "rescored", "phrases")},
+    **{x: x for x in ("ngram", "retrieval", "prefix")},
+    **{x: f"classical.{x}" for x in ("compress", "topiary", "rewrite")},
+    "outputs": "given",
 }
 """Each kind's module here, which has `load(folder, settings)`."""
 

@@ -201,14 +201,15 @@ def test_a_system_that_cannot_work_says_why(project, system, message):
     assert message in project.refusal("plan", project.recipe)
 
 
-def test_tuning_for_bleu_is_refused(project):
+def test_tuning_for_another_protocols_metric_is_refused(project):
     options = [
         "--set",
         "systems.x={model: extractive, base: abs}",
         "--set",
         "score.protocol=sacrebleu",
     ]
-    assert "is tuned for ROUGE" in project.refusal("plan", project.recipe, *options)
+    options += ["--set", "systems.x.metric=rouge1"]
+    assert "is none of sacrebleu's" in project.refusal("plan", project.recipe, *options)
 
 
 def test_licensed_files_are_never_fetched_and_the_message_says_where_they_go(project):

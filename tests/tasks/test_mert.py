@@ -4,9 +4,16 @@ from itertools import product
 import numpy as np
 import pytest
 
+from s2s.tasks.scoring.protocols import PROTOCOLS
+from s2s.tasks.scoring.tally import Tally
 from s2s.tasks.systems.mert import Candidates, line_search, optimize
 
 FREE, FIXED = (-math.inf, math.inf), (1, 1)
+
+
+def of_merits(found):
+    counted = [[(features, [merit, 1]) for features, merit in one] for one in found]
+    return Candidates.of(counted, Tally.mean_of([]).values)
 
 
 def lists(seed, sentences=5):
@@ -29,7 +36,7 @@ def naive_metric(found, weights):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_line_search_finds_the_best_point_of_a_fine_grid(seed, bounds):
     found = lists(seed)
-    value, reached = line_search(Candidates.of(found), np.array([1, 0.3, -0.4]), 1, bounds)
+    value, reached = line_search(of_merits(found), np.array([1, 0.3, -0.4]), 1, bounds)
     assert bounds[0] <= value <= bounds[1]
     assert naive_metric(found, [1, value, -0.4]) == pytest.approx(reached)
     grid = np.linspace(-8, 8, 1601).clip(*bounds)
@@ -39,7 +46,7 @@ def test_a_line_search_finds_the_best_point_of_a_fine_grid(seed, bounds):
 @pytest.mark.parametrize("seed", range(6))
 def test_mert_finds_the_optimum_that_a_grid_search_finds(seed):
     found = lists(seed)
-    candidates, start = Candidates.of(found), np.array([1.0, 0, 0])
+    candidates, start = of_merits(found), np.array([1.0, 0, 0])
     weights = optimize(candidates, start, [FIXED, FREE, (-math.inf, 0)], restarts=20, seed=0)
     grid = product([1], np.linspace(-5, 5, 101), np.linspace(-5, 0, 51))
     best = max(candidates.metric(np.array(point)) for point in grid)
@@ -50,5 +57,20 @@ def test_mert_finds_the_optimum_that_a_grid_search_finds(seed):
 
 
 def test_weights_stay_where_nothing_can_be_gained():
-    alike = Candidates.of([[([-1, 2], 0.5), ([-2, 2], 0.9)]])
+    alike = of_merits([[([-1, 2], 0.5), ([-2, 2], 0.9)]])
     assert optimize(alike, np.array([1, 0.25]), [FIXED, FREE], 3, 0).tolist() == [1, 0.25]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_line_search_finds_the_best_corpus_bleu(seed):
+    draw, measure = np.random.default_rng(seed), PROTOCOLS["sacrebleu"].measure
+    texts = [
+        [" ".join(draw.choice([*"abc"], draw.integers(3, 9))) for _ in range(5)] for _ in range(4)
+    ]
+    features, references = draw.normal(size=(4, 4, 2)), [row[4:] for row in texts]
+    tallies = [measure(row[:4], [row[4:]] * 4)["bleu"].tally for row in texts]
+    pooled = [[*zip(x, y.counts, strict=True)] for x, y in zip(features, tallies, strict=True)]
+    _, reached = line_search(Candidates.of(pooled, tallies[0].values), np.array([1, 0]), 1, (-5, 5))
+    choices = {tuple((features @ [1, x]).argmax(1)) for x in np.linspace(-5, 5, 5001)}
+    outputs = ([row[n] for row, n in zip(texts, chosen, strict=True)] for chosen in choices)
+    assert reached == pytest.approx(max(measure(x, references)["bleu"].value for x in outputs))

@@ -1,0 +1,47 @@
+"""Give each entry of a phrase table a network's log-probability as a feature (Cho 2014)."""
+
+import shutil
+
+import pyarrow as pa
+
+from s2s.data_specs.tables import TableWriter, count_rows, read_schema, read_shards
+from s2s.s2s_models.settings import UNKNOWN
+from s2s.tasks.engine.stage import Job, Result, Settings, Stage
+from s2s.tasks.text.vocabulary import SIDES
+
+_BATCH_SIZE = 512
+
+
+class ScorePhrasesSettings(Settings):
+    word_penalty: bool
+
+
+def _build(job: Job, settings: ScorePhrasesSettings) -> Result:
+    # Imported here, because `plan` must not wait for torch.
+    from s2s.tasks.systems.neural import load_network
+    from s2s.tasks.text.reader import Tokens
+
+    network, folder = load_network(job.path("network")), job.path("table")
+    shutil.copytree(folder, job.folder, ignore=shutil.ignore_patterns("part-*"), dirs_exist_ok=True)
+    added = ["network", *["unknown_to_network"] * settings.word_penalty]
+    table = TableWriter(
+        job.folder, pa.schema([*read_schema(folder), *((x, pa.float32()) for x in added)])
+    )
+    for shard in read_shards(folder):
+        job.report.advance(table.rows, count_rows(folder))
+        sources, targets = (shard[side].to_pylist() for side in SIDES)
+        ids = [
+            network.target.encode(x, network.target.extend(y)[1])
+            for y, x in zip(sources, targets, strict=True)
+        ]
+        columns = (
+            network.log_probs([Tokens(x, x, []) for x in sources], ids, _BATCH_SIZE),
+            [network.target.encode(x).count(UNKNOWN) for x in targets],
+        )
+        for name, values in zip(added, columns, strict=False):
+            shard = shard.append_column(name, pa.array(values, pa.float32()))
+        table.write(shard)
+    return Result(facts={"phrase_pairs": table.rows})
+
+
+SCORE_PHRASES = Stage("train", 1, _build, gpus=lambda settings: 1)

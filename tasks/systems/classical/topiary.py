@@ -1,0 +1,84 @@
+"""After Zajic, Dorr and Schwartz 2004: topic words, and then the sentence trimmed by rules."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from s2s.tasks.systems.classical.words import (
+    ARTICLES,
+    AUXILIARIES,
+    CLAUSE_OPENERS,
+    DAYS,
+    FUNCTION_WORDS,
+    PREPOSITIONS,
+    SAYING,
+    USUAL_WORDS,
+    Significance,
+    is_word,
+)
+from s2s.tasks.systems.system import Output, Request, SystemSettings
+from s2s.tasks.text.reader import Reader, Source
+
+_DATELINE = 8  # tokens, within which its dash stands
+
+
+class TopiaryCard(SystemSettings):
+    topics: int
+
+
+def trimmed(tokens: Sequence[str], room: int) -> list[str]:
+    words = list(tokens)
+    if "-rrb-" in (plain := [x.lower() for x in words])[:_DATELINE]:
+        dashes = [i for i, x in enumerate(plain[:_DATELINE]) if x in ("--", "-", "_")]
+        words = words[dashes[0] + 1 :] if dashes else words
+    last_comma = max((i for i, x in enumerate(words) if x == ","), default=0)
+    if last_comma and SAYING & {x.lower() for x in words[last_comma:]}:
+        words = words[:last_comma]
+    plain = [*(x.lower() for x in words), ""]
+    words = [
+        word
+        for i, word in enumerate(words)
+        if plain[i] not in ARTICLES | AUXILIARIES | DAYS
+        and not (plain[i] == "on" and plain[i + 1] in DAYS)
+    ]
+    while sum(map(is_word, words)) > room:
+        edges = (
+            i for i, x in enumerate(words) if x.lower() in {",", *PREPOSITIONS, *CLAUSE_OPENERS}
+        )
+        # A cut that would leave under half of the room is worse than one in mid-phrase.
+        if 2 * (cut := max(edges, default=0)) <= room:
+            break
+        words = words[:cut]
+    return [x for x in words if is_word(x)][:room]
+
+
+class Topiary:
+    def __init__(self, folder: Path, card: TopiaryCard) -> None:
+        self._card, self._significance = card, Significance(folder)
+        self.reads_answers = card.text.passage is not None
+
+    def decode(
+        self,
+        sources: Sequence[Source],
+        request: Request,
+        advance: Callable[[int], None] = lambda done: None,
+    ) -> list[list[Output]]:
+        reader, results = Reader(self._card.text, request.pretokenized), []
+        budget = request.decoding.fixed_length or USUAL_WORDS
+        for tokens in map(reader.source, sources):
+            kept = trimmed(tokens.words, max(1, budget - self._card.topics))
+            weights = dict(zip(tokens.words, self._significance.of(tokens.words), strict=True))
+            left = (
+                x
+                for x in weights
+                if is_word(x) and x not in kept and x.lower() not in FUNCTION_WORDS
+            )
+            topics = sorted(left, key=lambda x: -weights[x])[: budget - len(kept)]
+            words = reader.unmask([*topics, *kept], tokens)
+            text = reader.write(words, tokens)
+            results.append([Output(text, reader.tokenized(words, text), {}, 0.0)])
+        return results
+
+
+def load(folder: Path, stored: dict[str, Any]) -> Topiary:
+    return Topiary(folder, TopiaryCard.model_validate(stored))

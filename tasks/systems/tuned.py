@@ -1,0 +1,52 @@
+"""A system whose features are weighed as the `tune` stage found best."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
+
+from s2s.tasks.engine.records import Record
+from s2s.tasks.systems.system import BASE, System, load_system
+
+FEATURE_WEIGHTS = "features.json"
+
+
+class Weight(NamedTuple):
+    """Where tuning starts, and how far it may go."""
+
+    start: float
+    lowest: float = -math.inf
+    highest: float = math.inf
+
+
+FIXED = Weight(1.0, 1.0, 1.0)
+"""Only the weights' ratios matter, so each system holds one of them still."""
+
+
+@runtime_checkable
+class Tunable(System, Protocol):
+    @property
+    def tunable(self) -> Mapping[str, Weight]:
+        """By the name of an output's feature."""
+
+    @property
+    def divides_by_length(self) -> bool:
+        """Whether `length_penalty` applies to the weighted sum."""
+
+    def reweighted(self, weights: Mapping[str, float]) -> Self: ...
+
+
+class FeatureWeights(Record):
+    weights: dict[str, float]
+
+
+def load_tunable(folder: Path) -> Tunable:
+    system = load_system(folder)
+    assert isinstance(system, Tunable)
+    return system
+
+
+def load(folder: Path, stored: dict[str, Any]) -> Tunable:
+    if (tuned := FeatureWeights.load(folder / FEATURE_WEIGHTS)) is None:
+        raise ValueError(f"{FEATURE_WEIGHTS} cannot be read")
+    return load_tunable(folder / BASE).reweighted(tuned.weights)
