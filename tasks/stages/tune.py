@@ -1,6 +1,7 @@
 """Tune a system's feature weights by MERT: decode, pool the lists, optimise, and repeat."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -38,6 +39,9 @@ def _build(job: Job, settings: TuneSettings) -> Result:
         scale = (len(output.tokenized.split()) + 1) ** power
         return tuple(round(output.features.get(name, 0) / scale, 6) for name in base.tunable)
 
+    def advance(number: int, done: int) -> None:
+        job.report.advance(number * len(sources) + done, (settings.rounds + 1) * len(sources))
+
     # For each source: its texts' counts for the metric, and each text with each set of features.
     counts: list[dict[str, Floats]] = [{} for _ in sources]
     pools: list[dict[tuple[str, tuple[float, ...]], None]] = [{} for _ in sources]
@@ -45,9 +49,9 @@ def _build(job: Job, settings: TuneSettings) -> Result:
     bounds = [(x.lowest, x.highest) for x in base.tunable.values()]
 
     for number in range(settings.rounds + 1):
-        job.report.advance(number, settings.rounds + 1)
         named = dict(zip(base.tunable, weights.tolist(), strict=True))
-        lists, before = base.reweighted(named).decode(sources, request), sum(map(len, pools))
+        lists = base.reweighted(named).decode(sources, request, partial(advance, number))
+        before = sum(map(len, pools))
         best = [outputs[0] for outputs in lists]
         whole = references.tally(metric, _rows(best, range(len(best))))
         tried.append((reached := whole.value(), named))

@@ -25,6 +25,9 @@ class Option(NamedTuple):
     score: float  # weighted, without the language model's, whose weight is 1
 
 
+_ENDING = Option(0, (), (END,), (), 0.0)
+
+
 class Path(NamedTuple):
     score: float
     log_prob: float  # the language model's
@@ -75,19 +78,35 @@ def best_paths(
                         reached.arrivals.append((node, option, log_prob))
                 floors[end][size] = floor
     last = stacks[-1][max(stacks[-1])]
-    return _backwards([(node, read(context, (END,))[0]) for context, node in last.items()])
+    ends = [(node, _ENDING, read(context, (END,))[0]) for context, node in last.items()]
+    return _backwards(_Node(0.0, ends))
 
 
-def _backwards(ends: list[tuple[_Node, float]]) -> Iterator[Path]:
+def _backwards(end: _Node) -> Iterator[Path]:
     """A*, which is exact since each node knows the best way to it."""
     order = count(0, -1)  # among equals the newest goes on, so that ties do not spread out
-    queue = [(-x.score - end, next(order), x, Path(end, end, ())) for x, end in ends]
-    heapq.heapify(queue)
+    queue: list[tuple[float, int, _Node, int, Path]] = []
+
+    def offer(node: _Node, rank: int, rest: Path) -> None:
+        """An arrival waits until the next better one has been taken."""
+        if rank == 0:
+            node.arrivals.sort(key=_worth, reverse=True)
+        if rank < len(node.arrivals):
+            worth = _worth(node.arrivals[rank]) + rest.score
+            heapq.heappush(queue, (-worth, next(order), node, rank, rest))
+
+    offer(end, 0, Path(0.0, 0.0, ()))
     while queue:
-        *_, node, rest = heapq.heappop(queue)
-        if not node.arrivals:
-            yield rest
-        for before, option, log_prob in node.arrivals:
-            score = rest.score + option.score + log_prob
-            path = Path(score, rest.log_prob + log_prob, (option, *rest.options))
-            heapq.heappush(queue, (-before.score - score, next(order), before, path))
+        _, _, node, rank, rest = heapq.heappop(queue)
+        offer(node, rank + 1, rest)
+        before, option, log_prob = node.arrivals[rank]
+        options = () if node is end else (option, *rest.options)
+        path = Path(rest.score + option.score + log_prob, rest.log_prob + log_prob, options)
+        if before.arrivals:
+            offer(before, 0, path)
+        else:
+            yield path
+
+
+def _worth(arrival: tuple[_Node, Option, float]) -> float:
+    return arrival[0].score + arrival[1].score + arrival[2]

@@ -1,6 +1,8 @@
 """A phrase table and a language model, as a system that reads raw text."""
 
-from collections.abc import Callable, Mapping, Sequence
+import gc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
@@ -30,6 +32,18 @@ _COUNTS = {
 }
 _PATHS_PER_OUTPUT = 20  # looked at, since many paths write the same words
 _CACHED_PHRASES = 100_000
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A lattice is many small objects and no cycle. Looking for one would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Table:
@@ -83,6 +97,7 @@ class PhraseSystem:
     def reweighted(self, weights: Mapping[str, float]) -> Self:
         return replace(self, weights=weights)
 
+    @_without_cycle_collection()
     def decode(
         self,
         sources: Sequence[Source],
