@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError
@@ -12,7 +13,7 @@ from s2s.flows.recipe_files import Files
 from s2s.flows.recipe_schema import NO_UNK
 from s2s.flows.saved_models import saved_model
 from s2s.s2s_models.settings import MODELS
-from s2s.tasks.engine.stage import WHOLE, Node, Settings, Use
+from s2s.tasks.engine.stage import WHOLE, Node, Settings, Stage, Use
 from s2s.tasks.engine.workspace import Workspace
 from s2s.tasks.stages import overlap
 from s2s.tasks.stages.clean import CLEAN, CleanSettings
@@ -64,6 +65,9 @@ class DataGraph:
                 node = replace(node, label=f"{node.label}/{variant}")
         self.nodes.append(node)
         return node
+
+    def find(self, stage: Stage[Any], label: str) -> Node | None:
+        return next((x for x in self.nodes if (x.stage, x.label) == (stage, label)), None)
 
     def ingested(self, split: str) -> list[Node]:
         if split not in self._ingested:

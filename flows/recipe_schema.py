@@ -108,6 +108,10 @@ _Seed = Annotated[int, Field(ge=0, lt=2**32)]
 _Beam = Annotated[int, Field(gt=0, le=MAX_BEAM)]
 
 
+def _shared_with(base: type[Any], section: object) -> dict[str, Any]:
+    return {field.name: getattr(section, field.name) for field in fields(base)}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Decode(Decoding):
     beams: Annotated[tuple[_Beam, ...], ONE_OR_MORE] = (1, 5)
@@ -120,7 +124,7 @@ class Decode(Decoding):
 
     @property
     def decoding(self) -> Decoding:
-        return Decoding(**{field.name: getattr(self, field.name) for field in fields(Decoding)})
+        return Decoding(**_shared_with(Decoding, self))
 
 
 def _saved_model(value: Any) -> str | Path:
@@ -137,7 +141,7 @@ class Train(TrainSettings):
 
     @property
     def training(self) -> TrainSettings:
-        return TrainSettings(**{x.name: getattr(self, x.name) for x in fields(TrainSettings)})
+        return TrainSettings(**_shared_with(TrainSettings, self))
 
 
 class TrainFiles(Files):

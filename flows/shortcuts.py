@@ -31,17 +31,15 @@ def link(shortcut: Path, artifact: Path) -> None:
 
 def mirror(shortcut: Path, artifact: Path) -> None:
     """A folder of hard links, because MLflow refuses a model behind a symbolic one."""
-    if (
-        not shortcut.is_symlink()
-        and (wanted := _files(artifact)).items() <= _files(shortcut).items()
-    ):
+    wanted = _files(artifact)
+    if not shortcut.is_symlink() and wanted.items() <= _files(shortcut).items():
         listing = _Listing.load(shortcut / _LISTING)
         if listing and listing.files == [*wanted]:
             return
     fresh = _beside(shortcut)
     try:
         shutil.copytree(artifact, fresh, copy_function=_link_or_copy)
-        _Listing(files=[*_files(artifact)]).save(fresh / _LISTING)
+        _Listing(files=[*wanted]).save(fresh / _LISTING)
         _clear(shortcut)
         fresh.rename(shortcut)
     except OSError as error:

@@ -57,7 +57,7 @@ _Contents = tuple[str, SystemSettings, Mapping[str, Path | Use]]
 
 def package_of(graph: DataGraph, name: str) -> Node:
     """Adds the system's stages, unless another system has needed them already."""
-    if built := next((x for x in graph.nodes if (x.stage, x.label) == (PACKAGE, name)), None):
+    if built := graph.find(PACKAGE, name):
         return built
     return _packaged(graph, name, _contents(graph.recipe.systems[name].model, graph, name))
 
@@ -99,7 +99,7 @@ def _tuned(model: Tuning, graph: DataGraph, name: str, untuned: Node | _Contents
 
 
 def _phrase_table(graph: DataGraph, name: str) -> Node:
-    if built := next((x for x in graph.nodes if (x.stage, x.label) == (TRAIN_PHRASES, name)), None):
+    if built := graph.find(TRAIN_PHRASES, name):
         return built
     own = graph.recipe.systems[name].values(())
     settings = TrainPhrasesSettings(**{key: own[key] for key in TrainPhrasesSettings.model_fields})

@@ -50,10 +50,11 @@ class Layout:
 
 def place_of(names: Sequence[str], header: Sequence[str]) -> int | None:
     """Letter case and outer spaces matter only where they tell two columns apart."""
-    folded = [_folded(name) for name in header]
+    folded: list[str] = []  # only if it is needed, since JSON's every row comes here
     for name in names:
         if name in header:
             return header.index(name)
+        folded = folded or [_folded(x) for x in header]
         if _folded(name) in folded:
             return folded.index(_folded(name))
     return None

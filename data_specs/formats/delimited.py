@@ -73,7 +73,8 @@ def _holds_rows(cell: str) -> bool:
 
 def likely_header(path: Path) -> Header:
     """The first line that has as many cells as most lines do."""
-    by_separator = [[x for x in _headers(path) if x.separator == y] for y in _SEPARATORS]
+    candidates = list(_headers(path))
+    by_separator = [[x for x in candidates if x.separator == y] for y in _SEPARATORS]
 
     def alike(rows: list[Header]) -> list[Header]:
         widths = [len(row.cells) for row in rows if _filled(row) > 1]

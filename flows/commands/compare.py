@@ -5,7 +5,6 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isfinite
 from statistics import fmean
 from typing import Any
 
@@ -20,6 +19,7 @@ from s2s.tasks.engine.store import Store
 from s2s.tasks.engine.workspace import Workspace
 from s2s.tasks.scoring.scored_rows import FILE, ScoredRows
 from s2s.tasks.scoring.significance import difference, estimates, lead
+from s2s.tasks.stages.report.findings import for_json
 from s2s.tasks.stages.report.summary import ONE_SEED, search, with_interval
 
 _VERDICTS = {1: "A is better", -1: "B is better", 0: "undecided"}
@@ -39,7 +39,8 @@ _Scored = dict[str, dict[tuple[str, int], list[_Training]]]
 
 def compare(arguments: Namespace) -> None:
     workspace = Workspace.existing(arguments.workspace)
-    first, second = (_scored(workspace, name) for name in (arguments.a, arguments.b))
+    runs = all_runs(workspace)
+    first, second = (_scored(workspace, runs, name) for name in (arguments.a, arguments.b))
     names = [(x, x) for x in first if x in second]
     if len(first) == len(second) == 1:
         names = [(*first, *second)]  # type: ignore[list-item]
@@ -56,11 +57,11 @@ def compare(arguments: Namespace) -> None:
         raise InputError(
             "The runs share no set, beam, rows and protocol. Score both on the same data alike."
         )
-    print(json.dumps({"comparisons": [*map(_for_json, found)]}) if arguments.json else _text(found))
+    print(json.dumps({"comparisons": [*map(for_json, found)]}) if arguments.json else _text(found))
 
 
-def _scored(workspace: Workspace, name: str) -> _Scored:
-    run, chosen = _find(all_runs(workspace), name)
+def _scored(workspace: Workspace, runs: list[RunRecord], name: str) -> _Scored:
+    run, chosen = _find(runs, name)
     store, scored = Store(workspace, run.recipe), _Scored()
     for stage in (x for x in run.stages if x.stage == "score" and x.rows):
         system, test_set, beam = stage.label.split("/")
@@ -133,10 +134,6 @@ def _shared_rows(*sides: NDArray[np.int64]) -> list[NDArray[np.int64]]:
         places.append(own)
     shared = [key for key in places[0] if key in places[1]]
     return [np.array([own[key] for key in shared], np.int64) for own in places]
-
-
-def _for_json(row: dict[str, Any]) -> dict[str, Any]:
-    return {k: None if isinstance(x, float) and not isfinite(x) else x for k, x in row.items()}
 
 
 def _text(found: list[dict[str, Any]]) -> str:

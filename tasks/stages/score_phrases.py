@@ -7,6 +7,7 @@ import pyarrow as pa
 from s2s.data_specs.tables import TableWriter, count_rows, read_schema, read_shards
 from s2s.s2s_models.settings import UNKNOWN
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
+from s2s.tasks.text.reader import Tokens
 from s2s.tasks.text.vocabulary import SIDES
 
 _BATCH_SIZE = 512
@@ -17,9 +18,7 @@ class ScorePhrasesSettings(Settings):
 
 
 def _build(job: Job, settings: ScorePhrasesSettings) -> Result:
-    # Imported here, because `plan` must not wait for torch.
-    from s2s.tasks.systems.neural import load_network
-    from s2s.tasks.text.reader import Tokens
+    from s2s.tasks.systems.neural import load_network  # `plan` must not wait for torch
 
     network, folder = load_network(job.path("network")), job.path("table")
     shutil.copytree(folder, job.folder, ignore=shutil.ignore_patterns("part-*"), dirs_exist_ok=True)
@@ -27,8 +26,9 @@ def _build(job: Job, settings: ScorePhrasesSettings) -> Result:
     table = TableWriter(
         job.folder, pa.schema([*read_schema(folder), *((x, pa.float32()) for x in added)])
     )
+    total = count_rows(folder)
     for shard in read_shards(folder):
-        job.report.advance(table.rows, count_rows(folder))
+        job.report.advance(table.rows, total)
         sources, targets = (shard[side].to_pylist() for side in SIDES)
         ids = [
             network.target.encode(x, network.target.extend(y)[1])

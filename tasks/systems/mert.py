@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from s2s.tasks.scoring.tally import Floats
+
 Bounds = tuple[float, float]
 
 _NARROWEST = 1e-6  # a narrower step is an accident of rounding

@@ -24,9 +24,9 @@ class TrainingPairs:
     def first(cls, most: int, folder: Path, report: Reporter) -> "TrainingPairs":
         shards, rows = [], 0
         for shard in read_shards(folder, SIDES):
-            if rows < most:
-                shards.append(shard.slice(0, most - rows))
-                rows += len(shards[-1])
+            shards.append(shard.slice(0, most - rows))
+            if (rows := rows + len(shards[-1])) == most:
+                break
         if rows < (total := count_rows(folder)):
             report.say(f"takes the first {rows:,} of {total:,} pairs, as its `pairs` says")
         table = pa.concat_tables(shards)

@@ -1,7 +1,7 @@
 """The tables of scores, of beam against greedy, of claims and of published figures."""
 
 from collections.abc import Iterator
-from math import ceil, nan
+from math import ceil, isfinite, nan
 from statistics import fmean
 from typing import Any
 
@@ -10,12 +10,16 @@ import numpy as np
 from s2s.tasks.scoring.questions import repeats_a_word
 from s2s.tasks.scoring.significance import Interval, difference, lead
 from s2s.tasks.stages.report.evidence import Evidence, Outputs
-from s2s.tasks.stages.report.settings import ClaimTest
 
 Row = dict[str, Any]
 _VERDICTS = {1: "holds", -1: "contradicted", 0: "undecided"}
 _NOTHING = Interval(nan, nan, nan)
 _BANDS = 8  # about so many, where the recipe gives no width
+
+
+def for_json(row: Row) -> Row:
+    """JSON has no NaN."""
+    return {k: None if isinstance(x, float) and not isfinite(x) else x for k, x in row.items()}
 
 
 def _place(outputs: Outputs) -> Row:
@@ -41,9 +45,8 @@ def beams(evidence: Evidence) -> Iterator[Row]:
             greedy = evidence.seeds_of(family, test_set, 1)
             for first in widths:
                 seeds, gain = evidence.seeds_of(family, test_set, first.of.beam), _NOTHING
-                if greedy and first.of.beam > 1:  # each training against itself
-                    pairs = zip(seeds, greedy, strict=True)
-                    gain = difference([x.estimates[metric] - y.estimates[metric] for x, y in pairs])
+                if greedy and first.of.beam > 1:
+                    gain = _difference(seeds, greedy, metric)
                 traits = [_traits(x) for x in seeds]
                 yield _place(first) | {
                     "metric": metric,
@@ -73,7 +76,7 @@ def claims(evidence: Evidence) -> Iterator[Row]:
         than = evidence.seeds_of(claim.than, claim.test_set, claim.than_beam)
         obstacle, found = claim.obstacle.partition(". ")[0] or _obstacle(better, than), _NOTHING
         if not obstacle:
-            found = _judged(claim, better, than)
+            found = _difference(better, than, claim.metric)
         yield claim.model_dump(exclude={"obstacle"}) | {
             "verdict": "not tested" if obstacle else _VERDICTS[lead(found, claim.metric)],
             **dict(zip(("difference", "low", "high"), found, strict=True)),
@@ -86,9 +89,9 @@ def _obstacle(better: list[Outputs], than: list[Outputs]) -> str:
     return "" if better and than else "The set has no rows"
 
 
-def _judged(claim: ClaimTest, better: list[Outputs], than: list[Outputs]) -> Interval:
-    first, second = ([x.estimates[claim.metric] for x in side] for side in (better, than))
-    if claim.better == claim.than:
+def _difference(better: list[Outputs], than: list[Outputs], metric: str) -> Interval:
+    first, second = ([x.estimates[metric] for x in side] for side in (better, than))
+    if better[0].of.family == than[0].of.family:  # each training against itself
         return difference([x - y for x, y in zip(first, second, strict=True)])
     return difference(first, second)
 

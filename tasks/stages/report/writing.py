@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from math import isfinite, isnan
+from math import isnan
 from pathlib import Path
 
 import pyarrow as pa
@@ -37,7 +37,9 @@ def write_report(job: Job, settings: ReportSettings) -> None:
     sets = evidence.test_sets
     short = summary.summary(tables["claims"], tables["beams"], sets)
     (job.folder / SUMMARY).write_text(short, "utf-8")
-    (job.folder / CLAIMS).write_text(json.dumps([*map(_finite, tables["claims"])]), "utf-8")
+    (job.folder / CLAIMS).write_text(
+        json.dumps([*map(findings.for_json, tables["claims"])]), "utf-8"
+    )
 
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -60,11 +62,6 @@ def write_report(job: Job, settings: ReportSettings) -> None:
         **tables,
     )
     (job.folder / PAGE).write_text(page, "utf-8")
-
-
-def _finite(row: Row) -> Row:
-    """JSON has no NaN."""
-    return {k: None if isinstance(x, float) and not isfinite(x) else x for k, x in row.items()}
 
 
 def _charts(tables: dict[str, list[Row]], evidence: Evidence) -> dict[str, list[Chart]]:

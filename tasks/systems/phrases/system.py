@@ -4,7 +4,7 @@ import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -94,6 +94,11 @@ class PhraseSystem:
         of_table = {x: Weight(0.4 if "ward" in x else 0.0) for x in self.table.features}
         return of_table | counts | {"language_model": FIXED}
 
+    @cached_property
+    def _in_order(self) -> list[float]:
+        """The weights, as an option's features are listed."""
+        return [self.weights.get(name, x.start) for name, x in self.tunable.items()]
+
     def reweighted(self, weights: Mapping[str, float]) -> Self:
         return replace(self, weights=weights)
 
@@ -145,14 +150,13 @@ class PhraseSystem:
             rules.append(([*phrase], [*nothing, 1, 1, 0, 1]))
         if len(phrase) == 1 and self.card.deletions:
             rules.append(([], [*nothing, 0, 0, 1, 0]))
-        weights = [self.weights.get(name, x.start) for name, x in self.tunable.items()]
         options = [
             Option(
                 len(phrase),
                 tuple(words),
                 tuple(self.words.encode(words)),
                 tuple(values),
-                sum(weight * x for weight, x in zip(weights, values, strict=False)),
+                sum(weight * x for weight, x in zip(self._in_order, values, strict=False)),
             )
             for words, values in rules
         ]
