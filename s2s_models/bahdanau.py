@@ -21,6 +21,7 @@ from s2s.s2s_models.layers import (
     reverse_words,
 )
 from s2s.s2s_models.output import OutputLayer
+from s2s.s2s_models.products import Linear
 from s2s.s2s_models.settings import PAD, START, BahdanauSettings
 
 
@@ -41,16 +42,16 @@ class RNNsearch(Model[_State]):
         self.dropout = Dropout(settings.dropout)
         self.source_embedding = nn.Embedding(source_words, m)
         self.forward_encoder = encoder_unit(settings.encoder_cell, m, n)
-        self.first_state = nn.Linear(n, n)  # W_s
+        self.first_state = Linear(n, n)  # W_s
         if settings.attention:
             self.backward_encoder = encoder_unit(settings.encoder_cell, m, n)
-            self.query = nn.Linear(n, align, bias=False)  # W_a
-            self.key = nn.Linear(2 * n, align)  # U_a
+            self.query = Linear(n, align, bias=False)  # W_a
+            self.key = Linear(2 * n, align)  # U_a
             self.energy = nn.Parameter(torch.zeros(align))  # v_a
         self.target_embedding = nn.Embedding(target_words, m)
         self.decoder = GatedUnit(m, n)
-        self.decoder_context = nn.Linear(context, 3 * n, bias=False)  # [C_z; C_r; C]
-        self.readout = nn.Linear(n + m + context, 2 * settings.maxout)  # [U_o, V_o, C_o]
+        self.decoder_context = Linear(context, 3 * n, bias=False)  # [C_z; C_r; C]
+        self.readout = Linear(n + m + context, 2 * settings.maxout)  # [U_o, V_o, C_o]
         self.output = OutputLayer(settings.maxout, target_words)  # W_o
         if settings.tie_output:
             self.output.weight = self.target_embedding.weight
@@ -114,7 +115,7 @@ class RNNsearch(Model[_State]):
         return attend(energy, memory)  # eqs. 5 and 6
 
     def _update(self, word: Tensor, hidden: Tensor, context: Tensor) -> Tensor:
-        updated: Tensor = self.decoder(word.addmm(context, self.decoder_context.weight.T), hidden)
+        updated: Tensor = self.decoder(word + self.decoder_context(context), hidden)
         return updated
 
     def _read_out(self, word: Tensor, hidden: Tensor, context: Tensor) -> Tensor:

@@ -11,8 +11,10 @@ from torch import Tensor, nn
 from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.gated import GatedUnit, encoder_unit, initialise
 from s2s.s2s_models.interface import DecoderState, Loss, Model, NoMemory, Step
+from s2s.s2s_models.kernels import tanh
 from s2s.s2s_models.layers import Dropout, last_states, maxout
 from s2s.s2s_models.output import OutputLayer
+from s2s.s2s_models.products import Linear
 from s2s.s2s_models.settings import PAD, START, ChoSettings
 
 
@@ -23,9 +25,8 @@ class _DecoderUnit(GatedUnit):
         """`word` and `context` are each projected, (rows, 3n)."""
         sizes = [2 * state.shape[1], state.shape[1]]
         (word_gates, word), (context_gates, context) = word.split(sizes, 1), context.split(sizes, 1)
-        gates = torch.addmm(word_gates + context_gates, state, self.gates.weight.T)
-        update, reset = gates.sigmoid_().chunk(2, 1)
-        candidate = word.addcmul(reset, context.addmm(state, self.candidate.weight.T)).tanh_()
+        update, reset = (word_gates + context_gates + self.gates(state)).sigmoid_().chunk(2, 1)
+        candidate = tanh(word.addcmul(reset, context + self.candidate(state)))
         return torch.lerp(candidate, state.to(candidate.dtype), update)
 
 
@@ -47,14 +48,14 @@ class EncoderDecoder(Model[_State]):
         if settings.encoder:
             self.source_embedding = nn.Embedding(source_words, m)
             self.encoder = encoder_unit(settings.encoder_cell, m, n, update_keeps=True)
-            self.summary = nn.Linear(n, n)  # V
-            self.first_state = nn.Linear(n, n)  # V'
-            self.decoder_context = nn.Linear(n, 3 * n, bias=False)  # [C_z; C_r; C]
-            self.readout_context = nn.Linear(n, pooled, bias=False)  # O_c
+            self.summary = Linear(n, n)  # V
+            self.first_state = Linear(n, n)  # V'
+            self.decoder_context = Linear(n, 3 * n, bias=False)  # [C_z; C_r; C]
+            self.readout_context = Linear(n, pooled, bias=False)  # O_c
         self.target_embedding = nn.Embedding(target_words, m)
         self.decoder = _DecoderUnit(m, n)
-        self.readout = nn.Linear(n + m, pooled)  # [O_h, O_y]
-        self.narrow = nn.Linear(settings.maxout, m, bias=False)  # G_r
+        self.readout = Linear(n + m, pooled)  # [O_h, O_y]
+        self.narrow = Linear(settings.maxout, m, bias=False)  # G_r
         self.output = OutputLayer(m, target_words)  # G_l
         initialise(self, settings.init)
 

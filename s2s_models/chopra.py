@@ -7,8 +7,10 @@ from torch import Tensor, nn
 
 from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.interface import DecoderState, Loss, Model, Step
+from s2s.s2s_models.kernels import tanh
 from s2s.s2s_models.layers import Annotations, Dropout, attend, dot_energy, windows
 from s2s.s2s_models.output import OutputLayer
+from s2s.s2s_models.products import Linear
 from s2s.s2s_models.settings import PAD, ChopraSettings
 
 
@@ -28,12 +30,12 @@ class RecurrentAttentiveSummarizer(Model[_State]):
         self.dropout = Dropout(settings.dropout)
         self.source_embedding = nn.Embedding(source_words, d)  # x; PAD's row is the dummy word
         self.position_embedding = nn.Embedding(settings.positions, d)  # l
-        self.convolution = nn.Linear((2 * settings.half_width + 1) * d, d, bias=False)  # B
+        self.convolution = Linear((2 * settings.half_width + 1) * d, d, bias=False)  # B
         self.target_embedding = nn.Embedding(target_words, d)
         # An LSTM's gates are in torch's order. The word's share stands apart, so that training
         # computes it for all positions in one product.
-        self.word_gates = nn.Linear(d, gates * d, bias=False)  # W1
-        self.state_gates = nn.Linear(2 * d, gates * d, bias=False)  # [W2 W3]
+        self.word_gates = Linear(d, gates * d, bias=False)  # W1
+        self.state_gates = Linear(2 * d, gates * d, bias=False)  # [W2 W3]
         self.output = OutputLayer(2 * d, target_words)  # [W4 W5]
         for weight in self.parameters():
             nn.init.uniform_(weight, -settings.init_range, settings.init_range)
@@ -71,8 +73,8 @@ class RecurrentAttentiveSummarizer(Model[_State]):
             hidden = gates.sigmoid()
         else:
             enter, forget, candidate, leave = gates.chunk(4, 1)
-            cell = torch.addcmul(forget.sigmoid() * cell, enter.sigmoid(), candidate.tanh())
-            hidden = leave.sigmoid() * (cell.tanh() if self.settings.cell == "lstm-tanh" else cell)
+            cell = torch.addcmul(forget.sigmoid() * cell, enter.sigmoid(), tanh(candidate))
+            hidden = leave.sigmoid() * (tanh(cell) if self.settings.cell == "lstm-tanh" else cell)
         after = DecoderState(memory, _Recurrent(hidden, cell))
         return torch.cat([hidden, context], 1), after, attention
 

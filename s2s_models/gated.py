@@ -5,7 +5,9 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from s2s.s2s_models.kernels import tanh
 from s2s.s2s_models.lstm import full_precision
+from s2s.s2s_models.products import Linear
 
 
 class GatedUnit(nn.Module):
@@ -17,9 +19,9 @@ class GatedUnit(nn.Module):
     def __init__(self, inputs: int, hidden: int, update_keeps: bool = False) -> None:
         """z weighs the candidate (Bahdanau 2015), or with `update_keeps` the state (Cho 2014)."""
         super().__init__()
-        self.input = nn.Linear(inputs, 3 * hidden)  # [W_z; W_r; W]
-        self.gates = nn.Linear(hidden, 2 * hidden, bias=False)  # [U_z; U_r]
-        self.candidate = nn.Linear(hidden, hidden, bias=False)  # U
+        self.input = Linear(inputs, 3 * hidden)  # [W_z; W_r; W]
+        self.gates = Linear(hidden, 2 * hidden, bias=False)  # [U_z; U_r]
+        self.candidate = Linear(hidden, hidden, bias=False)  # U
         self.update_keeps = update_keeps
 
     def squares(self) -> tuple[Tensor, ...]:
@@ -29,8 +31,8 @@ class GatedUnit(nn.Module):
         """`projected` is (rows, 3 hidden), from `self.input`; `state` is (rows, hidden)."""
         hidden = state.shape[1]
         to_gates, to_candidate = projected.split([2 * hidden, hidden], 1)
-        update, reset = torch.addmm(to_gates, state, self.gates.weight.T).sigmoid_().chunk(2, 1)
-        candidate = torch.addmm(to_candidate, reset * state, self.candidate.weight.T).tanh_()
+        update, reset = (to_gates + self.gates(state)).sigmoid_().chunk(2, 1)
+        candidate = tanh(to_candidate + self.candidate(reset * state))
         if self.update_keeps:
             return torch.lerp(candidate, state, update)  # z ⊙ h + (1 − z) ⊙ h~
         return torch.lerp(state, candidate, update)  # (1 − z) ⊙ h + z ⊙ h~

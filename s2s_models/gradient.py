@@ -1,6 +1,6 @@
 """One batch's gradient. It is the same however the batch is spread over devices and passes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from typing import Any, NamedTuple
@@ -11,6 +11,8 @@ from torch.nn.parallel import DistributedDataParallel
 
 from s2s.s2s_models.batches import Batch, Corpus
 from s2s.s2s_models.interface import Loss, Model
+from s2s.s2s_models.processor import gains_from_bf16
+from s2s.s2s_models.products import fixed_weights
 from s2s.s2s_models.ragged import Rows
 from s2s.s2s_models.settings import TrainSettings
 from s2s.s2s_models.team import Team
@@ -33,7 +35,8 @@ class _Objective(nn.Module):
         self.model, self._smoothing = model, smoothing
 
     def forward(self, batch: Batch) -> Loss:
-        return self.model.loss(batch, self._smoothing)
+        with fixed_weights():
+            return self.model.loss(batch, self._smoothing)
 
 
 class Gradient:
@@ -89,10 +92,4 @@ def _takes_bf16(precision: str, device: torch.device) -> bool:
         return precision == "bf16"
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return precision == "mixed" and _gains_from_bf16(torch.cpu.get_capabilities())
-
-
-def _gains_from_bf16(cpu: Mapping[str, object]) -> bool:
-    # Intel's AVX-512 BF16 multiplies at half the speed of its fp32, and AMD's at twice.
-    is_amd = "AMD" in str(cpu.get("cpu_name"))
-    return bool(cpu.get("amx_bf16") or (is_amd and cpu.get("avx512_bf16")))
+    return precision == "mixed" and gains_from_bf16()

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from s2s.s2s_models.kernels import tanh
+
 
 class Annotations(NamedTuple):
     """What attention reads."""
@@ -17,7 +19,7 @@ class Annotations(NamedTuple):
 def additive_energy(query: Tensor, keys: Tensor, vector: Tensor) -> Tensor:
     """vᵀ tanh(query + key). `query` is (rows, align); returns (batch, width, source)."""
     query = query.view(len(keys), -1, 1, keys.shape[-1])
-    return (query + keys.unsqueeze(1)).tanh_() @ vector
+    return tanh(query + keys.unsqueeze(1)) @ vector
 
 
 def dot_energy(query: Tensor, keys: Tensor) -> Tensor:

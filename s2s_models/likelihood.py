@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from s2s.s2s_models.batches import Corpus, evaluation_order
 from s2s.s2s_models.interface import Model
+from s2s.s2s_models.products import fixed_weights
 
 
 @torch.no_grad()
+@fixed_weights()
 def log_probs(model: Model[Any], corpus: Corpus, batch_size: int) -> NDArray[np.float64]:
     """log p(target | source) for each row, the end symbol included."""
     model.eval()

@@ -10,9 +10,11 @@ from torch import Tensor, nn
 
 from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.interface import DecoderState, Loss, Model, Step
+from s2s.s2s_models.kernels import tanh
 from s2s.s2s_models.layers import Annotations, Dropout, additive_energy, attend, dot_energy
-from s2s.s2s_models.lstm import full_precision, read_packed
+from s2s.s2s_models.lstm import StackedLSTM
 from s2s.s2s_models.output import OutputLayer
+from s2s.s2s_models.products import Linear
 from s2s.s2s_models.settings import PAD, LuongSettings
 
 
@@ -32,24 +34,18 @@ class InputFeedingLSTM(Model[_State]):
         self.attention = settings.attention
         self.dropout = Dropout(settings.dropout)
         self.source_embedding = nn.Embedding(source_words, m)
-        self.encoder = nn.LSTM(
-            m,
-            n // 2 if settings.bidirectional else n,
-            layers,
-            batch_first=True,
-            dropout=settings.dropout if layers > 1 else 0.0,
-            bidirectional=settings.bidirectional,
-        )
+        each_way = n // 2 if settings.bidirectional else n
+        self.encoder = StackedLSTM(m, each_way, layers, settings.dropout, settings.bidirectional)
         self.target_embedding = nn.Embedding(target_words, m)
         # Each layer's four gates, in torch's order. The word's share of the first layer stands
         # apart, so that training computes it for all positions in one product.
-        self.word_gates = nn.Linear(m, 4 * n, bias=False)
-        self.decoder = nn.ModuleList(nn.Linear(2 * n, 4 * n) for _ in range(layers))
-        self.key = nn.Identity() if self.attention == "dot" else nn.Linear(n, n, bias=False)
+        self.word_gates = Linear(m, 4 * n, bias=False)
+        self.decoder = nn.ModuleList(Linear(2 * n, 4 * n) for _ in range(layers))
+        self.key = nn.Identity() if self.attention == "dot" else Linear(n, n, bias=False)
         if self.attention == "concat":  # W_a [h_t; h_s] is query(h_t) + key(h_s)
-            self.query = nn.Linear(n, n)
+            self.query = Linear(n, n)
             self.energy = nn.Parameter(torch.empty(n))  # v_a
-        self.combine = nn.Linear(2 * n, n)  # W_c
+        self.combine = Linear(2 * n, n)  # W_c
         self.output = OutputLayer(n, target_words)  # W_s
         if settings.tie_output:
             self.output.weight = self.target_embedding.weight
@@ -57,16 +53,10 @@ class InputFeedingLSTM(Model[_State]):
             nn.init.uniform_(weight, -0.1, 0.1)
 
     def encode(self, batch: Batch) -> _State:
-        words = self.dropout(self.source_embedding(batch.source))
-        with full_precision(words.device):
-            states, *final = read_packed(self.encoder, words, batch.source_lengths)
-        states = states.contiguous()
-        # (layers × directions, batch, size) to (batch, layers, n), joining the directions
-        hidden, cell = (
-            part.transpose(0, 1).reshape(len(batch), len(self.decoder), -1) for part in final
-        )
+        words, is_padding = self.dropout(self.source_embedding(batch.source)), batch.source == PAD
+        states, hidden, cell = self.encoder(words, batch.source_lengths, is_padding)
         return DecoderState(
-            Annotations(states, self.key(states), batch.source == PAD),
+            Annotations(states, self.key(states), is_padding),
             _Recurrent(hidden, cell, torch.zeros_like(hidden[:, 0])),
         )
 
@@ -92,16 +82,16 @@ class InputFeedingLSTM(Model[_State]):
             gates = layer(torch.cat([self.dropout(below) if depth else below, hiddens[depth]], 1))
             enter, forget, candidate, leave = (gates if depth else gates + word).chunk(4, 1)
             cells[depth] = torch.addcmul(
-                forget.sigmoid() * cells[depth], enter.sigmoid(), candidate.tanh()
+                forget.sigmoid() * cells[depth], enter.sigmoid(), tanh(candidate)
             )
-            below = hiddens[depth] = leave.sigmoid() * cells[depth].tanh()
+            below = hiddens[depth] = leave.sigmoid() * tanh(cells[depth])
 
         if self.attention == "concat":  # v_aᵀ tanh(W_a [h_t; h_s])
             energy = additive_energy(self.query(below), state.memory.keys, self.energy)
         else:  # h_tᵀ h_s, or h_tᵀ W_a h_s
             energy = dot_energy(below, state.memory.keys)
         context, attention = attend(energy, state.memory)  # c_t and a_t
-        attentional = self.dropout(self.combine(torch.cat([context, below], 1)).tanh())  # h~_t
+        attentional = self.dropout(tanh(self.combine(torch.cat([context, below], 1))))  # h~_t
         recurrent = _Recurrent(torch.stack(hiddens, 1), torch.stack(cells, 1), attentional)
         return DecoderState(state.memory, recurrent), attention
 

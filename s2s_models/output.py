@@ -3,13 +3,15 @@
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from s2s.s2s_models.interface import Loss
+from s2s.s2s_models.kernels import exp_below
+from s2s.s2s_models.products import Linear, multiply, product_type, weight_gradient
 from s2s.s2s_models.settings import PAD
 
 # Rows scored at a time: few enough for a CPU's cache, and enough to keep a GPU busy.
-_CPU_CHUNK, _GPU_CHUNK = 256, 4096
+_CPU_CHUNK, _GPU_CHUNK = 512, 4096
 
 
 class CopyScores(NamedTuple):
@@ -19,7 +21,7 @@ class CopyScores(NamedTuple):
     gold: Tensor  # that of the target word, or -inf
 
 
-class OutputLayer(nn.Linear):
+class OutputLayer(Linear):
     sampled_words: int | None = None  # see `TrainSettings`
 
     def loss(
@@ -88,30 +90,25 @@ class _FusedCrossEntropy(torch.autograd.Function):
         smoothing: float,
         needs_gradient: bool,
     ) -> tuple[Tensor, Tensor]:
-        device, words = features.device.type, len(weight)
-        mixed = torch.is_autocast_enabled(device)
-        product_type = torch.get_autocast_dtype(device) if mixed else weight.dtype
-        chunk = _CPU_CHUNK if device == "cpu" else _GPU_CHUNK
+        words, chunk = len(weight), _CPU_CHUNK if features.is_cpu else _GPU_CHUNK
         is_word = (target != PAD).to(weight.dtype)
         nll, uniform_nll = torch.empty_like(is_word), torch.zeros_like(is_word)
-        x, w, b = (tensor.to(product_type) for tensor in (features, weight, bias))
-        buffer = x.new_empty(min(chunk, len(x)), words)
+        x, w, b = (tensor.to(product_type(weight)) for tensor in (features, weight, bias))
         if needs_gradient:
-            d_x, d_w, d_b = torch.empty_like(x), torch.zeros_like(weight), torch.zeros_like(bias)
-            d_copy = torch.empty_like(copy)
+            d_x, d_b, d_copy = torch.empty_like(x), torch.zeros_like(bias), torch.empty_like(copy)
+        d_w: Tensor | None = None
 
         for start in range(0, len(x), chunk):
             rows = slice(start, start + chunk)
             counted, is_own_word = is_word[rows, None], target[rows, None] >= words
             gold = target[rows, None].masked_fill(is_own_word, PAD)
-            logits = torch.addmm(b, x[rows], w.T, out=buffer[: len(gold)]).to(weight.dtype)
+            logits = multiply(x[rows], w, b).to(weight.dtype)
             top = torch.maximum(logits.amax(1, keepdim=True), copy[rows, :1])
-            logits -= top
             all_copied, copied = (copy[rows] - top).chunk(2, 1)
-            generated = logits.gather(1, gold).masked_fill_(is_own_word, -torch.inf)
+            generated = (logits.gather(1, gold) - top).masked_fill_(is_own_word, -torch.inf)
             gold_logit = torch.logaddexp(generated, copied)
-            mean_logit = logits.mean(1, keepdim=True) if smoothing else 0.0
-            total = logits.exp_().sum(1, keepdim=True) + all_copied.exp()
+            mean_logit = logits.mean(1, keepdim=True) - top if smoothing else 0.0
+            total = exp_below(logits, top, out=logits).sum(1, keepdim=True) + all_copied.exp()
             nll[rows] = (counted * (total.log() - gold_logit)).squeeze(1)
             uniform_nll[rows] = (counted * (total.log() - mean_logit)).squeeze(1)
             if not needs_gradient:
@@ -124,12 +121,10 @@ class _FusedCrossEntropy(torch.autograd.Function):
             d_copy[rows, :1] = counted * all_copied.exp() / total
             d_copy[rows, 1:] = pull * (copied - gold_logit).exp()
             d_b += gradient.sum(0)
-            gradient = gradient.to(product_type)
-            torch.mm(gradient, w, out=d_x[rows])
-            if mixed:
-                d_w += gradient.T @ x[rows]
-            else:
-                d_w.addmm_(gradient.T, x[rows])
+            gradient = gradient.to(x.dtype)
+            d_x[rows] = multiply(gradient, w.T)
+            share = weight_gradient(x[rows], gradient)
+            d_w = share.to(weight.dtype) if d_w is None else d_w.add_(share)
 
         if needs_gradient:
             context.save_for_backward(d_x.to(features.dtype), d_w, d_b, d_copy)
@@ -138,4 +133,4 @@ class _FusedCrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(saved * d_outputs[0] for saved in context.saved_tensors), None, None, None)
+        return (*(saved.mul_(d_outputs[0]) for saved in context.saved_tensors), None, None, None)

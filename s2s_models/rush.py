@@ -10,8 +10,10 @@ from torch import Tensor, nn
 
 from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.interface import DecoderState, Loss, Model, Step
+from s2s.s2s_models.kernels import tanh
 from s2s.s2s_models.layers import Annotations, Dropout, attend, dot_energy, windows
 from s2s.s2s_models.output import OutputLayer
+from s2s.s2s_models.products import Linear
 from s2s.s2s_models.settings import START, RushSettings
 
 
@@ -29,17 +31,17 @@ class FeedForwardSummarizer(Model[_State]):
         self.settings, self.context = settings, c
         self.dropout = Dropout(settings.dropout)
         self.target_embedding = nn.Embedding(target_words, d)  # E
-        self.hidden = nn.Linear(c * d, h, bias=False)  # U
+        self.hidden = Linear(c * d, h, bias=False)  # U
         self.output = OutputLayer(h if encoder == "none" else 2 * h, target_words)  # [V W]
         if encoder != "none":
             self.source_embedding = nn.Embedding(source_words, h)  # F
         if encoder == "conv":
             width = (2 * settings.half_width + 1) * h
             layers = range(settings.layers)
-            self.filters = nn.ModuleList(nn.Linear(width, h, bias=False) for _ in layers)  # Q_l
+            self.filters = nn.ModuleList(Linear(width, h, bias=False) for _ in layers)  # Q_l
         if encoder == "attention":
             self.context_embedding = nn.Embedding(target_words, d)  # G
-            self.query = nn.Linear(c * d, h, bias=False)  # P
+            self.query = Linear(c * d, h, bias=False)  # P
 
     @torch.no_grad()
     def start_epoch(self) -> None:
@@ -69,7 +71,7 @@ class FeedForwardSummarizer(Model[_State]):
             # An unpaired last position passes through the pooling alone.
             found = nn.functional.pad(found, (0, 0, 0, found.shape[1] % 2), value=-torch.inf)
             is_padding = is_padding[:, ::2]
-            words = torch.unflatten(found, 1, (-1, 2)).amax(2).tanh()
+            words = tanh(torch.unflatten(found, 1, (-1, 2)).amax(2))
             words = words.masked_fill(is_padding[..., None], 0)
         return words.masked_fill(is_padding[..., None], -torch.inf).amax(1)
 
@@ -86,7 +88,7 @@ class FeedForwardSummarizer(Model[_State]):
 
     def _features(self, context: Tensor, memory: Annotations) -> tuple[Tensor, Tensor | None]:
         """[h; enc] for each row of `context`, (rows, C), which has equally many for each source."""
-        parts = [self.hidden(self.dropout(self.target_embedding(context)).flatten(1)).tanh()]
+        parts = [tanh(self.hidden(self.dropout(self.target_embedding(context)).flatten(1)))]
         attention = None
         if self.settings.encoder == "attention":
             query = self.query(self.dropout(self.context_embedding(context)).flatten(1))  # P y′

@@ -14,9 +14,11 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from s2s.s2s_models import kernels
 from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.constraints import Forbid, Hook, Prefixes
 from s2s.s2s_models.interface import Model
+from s2s.s2s_models.products import fixed_weights
 from s2s.s2s_models.settings import END, PAD, START, SearchSettings
 
 
@@ -42,6 +44,7 @@ class _Beam(NamedTuple):
 
 
 @torch.inference_mode()
+@fixed_weights()
 def search(
     model: Model[Any],
     batch: Batch,
@@ -111,7 +114,7 @@ def _best_words(
     logits: Tensor, count: int, must_end: Tensor, hooks: Sequence[Hook], prefixes: Prefixes
 ) -> _Candidates:
     """Choose on the raw logits, and normalise only what was chosen."""
-    log_total = logits.logsumexp(1, keepdim=True)
+    log_total = kernels.log_total(logits)
     scores, shift = logits, log_total
     if hooks:
         scores, shift = logits - log_total, torch.zeros_like(log_total)
@@ -125,7 +128,7 @@ def _best_words(
         ending = torch.where(scores[:, END].isfinite(), scores[:, END], ending)
         scores[must_end] = -torch.inf
         scores[must_end, END] = ending[must_end]
-    best, words = scores.topk(min(count, scores.shape[1]), 1)
+    best, words = kernels.top(scores, min(count, scores.shape[1]))
     return _Candidates(words, best - shift, logits.gather(1, words) - log_total)
 
 

@@ -17,6 +17,7 @@ from s2s.s2s_models.interface import Model, best_device
 from s2s.s2s_models.likelihood import perplexity
 from s2s.s2s_models.optimizers import build_optimizer, learning_rate, update
 from s2s.s2s_models.output import OutputLayer
+from s2s.s2s_models.processor import reused_memory
 from s2s.s2s_models.settings import TrainSettings
 from s2s.s2s_models.team import Team
 
@@ -83,6 +84,7 @@ class Trainer:
         self._team = Team()
         self._gradient = Gradient(self.model, train, settings, self._team)
 
+    @reused_memory()
     def run(self) -> None:
         """Train to the end, and leave the chosen weights in the first process's `self.model`."""
         self._resume()

@@ -11,10 +11,12 @@ from torch import Tensor, nn
 
 from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.interface import DecoderState, Loss, Model, Step
+from s2s.s2s_models.kernels import tanh
 from s2s.s2s_models.layers import Dropout
 from s2s.s2s_models.lstm import StackedLSTM, full_precision
 from s2s.s2s_models.output import OutputLayer
 from s2s.s2s_models.pointer import Slots
+from s2s.s2s_models.products import Linear
 from s2s.s2s_models.settings import RESERVED, START, ZhaoSettings
 
 
@@ -53,11 +55,11 @@ class QuestionGenerator(Model[_State]):
         if settings.answer_tags:
             self.tag_embedding = nn.Embedding(2, tag)
         if settings.self_attention:
-            self.match = nn.Linear(n, n, bias=False)  # W_s
-            self.fuse = nn.Linear(2 * n, 2 * n, bias=False)  # [W_f; W_g]
+            self.match = Linear(n, n, bias=False)  # W_s
+            self.fuse = Linear(2 * n, 2 * n, bias=False)  # [W_f; W_g]
         if settings.attention:
-            self.query = nn.Linear(n, n, bias=False)  # W_a
-            self.combine = nn.Linear(2 * n, n, bias=False)  # W_b
+            self.query = Linear(n, n, bias=False)  # W_a
+            self.combine = Linear(2 * n, n, bias=False)  # W_b
 
     @torch.no_grad()
     def freeze_vectors(self, vectors: Tensor) -> None:
@@ -94,7 +96,7 @@ class QuestionGenerator(Model[_State]):
     def _gated_self_attention(self, states: Tensor, is_padding: Tensor) -> Tensor:
         matched = torch.bmm(self._matching(states, is_padding), states)  # s_t
         fused, gate = self.fuse(torch.cat([states, matched], 2)).chunk(2, 2)
-        fused, gate = fused.tanh(), gate.sigmoid()  # f_t and g_t
+        fused, gate = tanh(fused), gate.sigmoid()  # f_t and g_t
         return torch.lerp(states.to(fused.dtype), fused, gate)  # g ⊙ f + (1 − g) ⊙ u
 
     def step(self, tokens: Tensor, state: _State) -> Step[_State]:
@@ -135,7 +137,7 @@ class QuestionGenerator(Model[_State]):
         raw = torch.bmm(self.query(decoded), passage.states.mT)  # r_t = Ûᵀ W_a d_t
         weights = _weights(raw, passage.is_padding)
         context = torch.bmm(weights, passage.states)  # c_t
-        return self.dropout(self.combine(torch.cat([decoded, context], 2)).tanh()), raw, weights
+        return self.dropout(tanh(self.combine(torch.cat([decoded, context], 2)))), raw, weights
 
     def _copy_scores(self, raw: Tensor | None, passage: _Passage) -> Tensor:
         """A repeated word scores the sum of its raw scores, or with the maxout pointer the most."""

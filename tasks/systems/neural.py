@@ -15,6 +15,8 @@ from s2s.s2s_models.constraints import Forbid, Hook, NoRepeats, SourceWordsOnly
 from s2s.s2s_models.extractive import FEATURES, ExtractiveFeatures, count_features
 from s2s.s2s_models.interface import Model, best_device, build_model
 from s2s.s2s_models.likelihood import log_probs
+from s2s.s2s_models.processor import reused_memory
+from s2s.s2s_models.products import fixed_weights
 from s2s.s2s_models.search import Hypothesis, search
 from s2s.s2s_models.settings import UNKNOWN
 from s2s.tasks.systems.marks import Target, mark_of, marked_ids
@@ -61,6 +63,8 @@ class NeuralSystem:
     def reweighted(self, weights: Mapping[str, float]) -> Self:
         return replace(self, feature_weights={name: weights[name] for name in FEATURES})
 
+    @reused_memory()
+    @fixed_weights()
     def decode(
         self,
         sources: Sequence[Source],

@@ -149,7 +149,9 @@ def luong(w, source, target, layers, attention, bidirectional):
 
     states, hs, ms = [w["source_embedding.weight"][x] for x in source], [], []
     for layer in range(layers):
-        states, h, m = (both_ways if bidirectional else one_way)(w, "encoder", f"l{layer}", states)
+        states, h, m = (both_ways if bidirectional else one_way)(
+            w, f"encoder.layers.{layer}", "l0", states
+        )
         hs, ms = [*hs, h], [*ms, m]
 
     def score(h_t, h_s):

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 import torch
 
-from s2s.s2s_models.gradient import Gradient, _gains_from_bf16
+from s2s.s2s_models.gradient import Gradient
 from s2s.s2s_models.lstm import _read_padded, read_packed
 from s2s.s2s_models.optimizers import build_optimizer, update
+from s2s.s2s_models.processor import gains_from_bf16
 from s2s.s2s_models.settings import TrainSettings
 from s2s.s2s_models.team import Team
 from tests.s2s_models.small import VARIANTS, every_variant, lively_model, reversal_corpus
@@ -70,7 +71,7 @@ def test_a_step_never_waits_for_the_gpu(settings):
 
 
 def test_mixed_precision_is_taken_only_on_a_cpu_that_gains_from_it():
-    assert _gains_from_bf16({"cpu_name": "AMD EPYC 9R45", "avx512_bf16": True})
-    assert _gains_from_bf16({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": True})
-    assert not _gains_from_bf16({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": False})
-    assert not _gains_from_bf16({"cpu_name": "AMD EPYC 7R13", "avx512_bf16": False})
+    assert gains_from_bf16({"cpu_name": "AMD EPYC 9R45", "avx512_bf16": True})
+    assert gains_from_bf16({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": True})
+    assert not gains_from_bf16({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": False})
+    assert not gains_from_bf16({"cpu_name": "AMD EPYC 7R13", "avx512_bf16": False})

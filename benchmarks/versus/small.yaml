@@ -1,0 +1,22 @@
+description: The small model that s2s and OpenNMT-py can both build, trained until it converges.
+
+data:
+  corpus: multi30k
+  lowercase: true
+  vocab: {size: 9996}
+
+train:
+  epochs: 8
+  rate: 0.002
+  clip_norm: 5
+  loss_per: sentence
+  schedule: linear
+  decay_after: 4
+  precision: mixed  # only to be done sooner: each timed training sets its own
+
+# The length penalty and the limit are OpenNMT-py's defaults.
+decode: {beams: 1, length_penalty: 1, max_length_ratio: 1.25, max_length_extra: 5}
+
+systems:
+  small:
+    {model: luong, embedding: 256, hidden: 256, layers: 1, bidirectional: true, dropout: 0.2}

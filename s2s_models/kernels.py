@@ -1,0 +1,58 @@
+"""Functions of torch that are slow on a CPU, each by a quicker way to the same values."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from s2s.s2s_models import processor
+
+SMALLEST = 2**13  # elements; with fewer, the extra calls outweigh the gain
+_BLOCK = 64
+_LOG2_E = math.log2(math.e)
+
+
+def tanh(values: Tensor) -> Tensor:
+    is_slow = processor.MKL_IS_SLOW and values.is_cpu and values.dtype == torch.float32
+    if not is_slow or values.numel() < SMALLEST:
+        return values.tanh()
+    found: Tensor = _Tanh.apply(values)
+    return found
+
+
+class _Tanh(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: Tensor) -> Tensor:
+        found = values.mul(2).sigmoid_().mul_(2).sub_(1)
+        context.save_for_backward(found)
+        return found
+
+    @staticmethod
+    def backward(context: Any, *d_outputs: Tensor) -> Any:
+        return torch.ops.aten.tanh_backward(*d_outputs, *context.saved_tensors)
+
+
+def exp_below(values: Tensor, top: Tensor, out: Tensor | None = None) -> Tensor:
+    """exp(values − top), with no gradient."""
+    return torch.add(top * -_LOG2_E, values, alpha=_LOG2_E, out=out).exp2_()
+
+
+def log_total(logits: Tensor) -> Tensor:
+    """`logsumexp` of each row of (rows, words), as (rows, 1)."""
+    top = logits.amax(1, keepdim=True)
+    return exp_below(logits, top).sum(1, keepdim=True).log_().add_(top)
+
+
+def top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`topk` of each row. The best `count` lie in the `count` blocks whose maxima are highest."""
+    rows, blocks = len(scores), scores.shape[1] // _BLOCK
+    if not scores.is_cpu or blocks < 4 * count:
+        return scores.topk(count, 1)
+    whole, rest = scores.split([blocks * _BLOCK, scores.shape[1] % _BLOCK], 1)
+    whole = whole.unflatten(1, (blocks, _BLOCK))
+    chosen = whole.amax(2).topk(count, 1).indices
+    within = whole[torch.arange(rows).unsqueeze(1), chosen]
+    best, places = torch.cat([within.flatten(1), rest], 1).topk(count, 1)
+    chosen = torch.cat([chosen, chosen.new_full((rows, 1), blocks)], 1)
+    return best, chosen.gather(1, places // _BLOCK) * _BLOCK + places % _BLOCK

@@ -1,0 +1,42 @@
+"""What is fastest on this CPU. docs/performance.md has the measurements behind each choice."""
+
+import ctypes
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import torch
+
+_CPU = torch.cpu.get_capabilities()
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # glibc's `mallopt`
+
+
+def _is_amd(cpu: Mapping[str, object]) -> bool:
+    return "AMD" in str(cpu.get("cpu_name"))
+
+
+MKL_IS_SLOW = _is_amd(_CPU)
+"""torch leaves products, exp and tanh to MKL, which keeps its best kernels for Intel's CPUs."""
+
+
+def gains_from_bf16(cpu: Mapping[str, object] = _CPU) -> bool:
+    # Intel's AVX-512 BF16 multiplies at half the speed of its fp32, and AMD's at twice.
+    return bool(cpu.get("amx_bf16") or (_is_amd(cpu) and cpu.get("avx512_bf16")))
+
+
+@contextmanager
+def reused_memory() -> Iterator[None]:
+    """glibc hands each large tensor back to the kernel, which clears every page of the next one."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_MMAP_MAX, 0)
+    libc.mallopt(_TRIM_THRESHOLD, -1)
+    try:
+        yield
+    finally:  # to where glibc's own thresholds rise under such work
+        libc.mallopt(_MMAP_MAX, 2**16)
+        libc.mallopt(_MMAP_THRESHOLD, 2**25)
+        libc.mallopt(_TRIM_THRESHOLD, 2**26)
+        libc.malloc_trim(0)

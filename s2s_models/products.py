@@ -1,0 +1,135 @@
+"""`Linear`, which on a CPU does once for a whole batch what `nn.Linear` does at every position.
+
+It lays its weights out for the kernel once, and takes their gradient in one product.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from s2s.s2s_models import processor
+
+SMALLEST = 2**14  # weights; with fewer, Python's own time outweighs the gain
+_ROW_STEP = 8  # oneDNN compiles a kernel for each number of rows, which a search keeps changing
+
+_PREPARED: ContextVar[dict["Linear", "_Prepared"] | None] = ContextVar("prepared", default=None)
+
+
+@contextmanager
+def fixed_weights() -> Iterator[None]:
+    """A promise that no weight changes inside, and that at most one backward pass follows."""
+    outer = _PREPARED.get()
+    token = _PREPARED.set({} if outer is None else outer)
+    try:
+        yield
+    finally:
+        _PREPARED.reset(token)
+
+
+class Linear(nn.Linear):
+    def forward(self, inputs: Tensor) -> Tensor:
+        layers = _PREPARED.get()
+        if layers is None or not inputs.is_cpu or self.weight.numel() < SMALLEST:
+            return super().forward(inputs)
+        if self not in layers:
+            layers[self] = _Prepared(self.weight, self.bias)
+        return layers[self](inputs.flatten(0, -2)).unflatten(0, inputs.shape[:-1])
+
+
+def product_type(weight: Tensor) -> torch.dtype:
+    device = weight.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
+
+
+def multiply(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """inputs weightᵀ + bias, with no gradient."""
+    if weight.is_mkldnn or (processor.MKL_IS_SLOW and _suits_onednn(weight)):
+        found: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+        return found
+    return nn.functional.linear(inputs, weight, bias)
+
+
+def weight_gradient(inputs: Tensor, d_outputs: Tensor) -> Tensor:
+    """d_outputsᵀ inputs. oneDNN copies its first matrix if that is transposed, so the narrower."""
+    if processor.MKL_IS_SLOW and inputs.is_cpu and inputs.shape[1] < d_outputs.shape[1]:
+        return multiply(inputs.T, d_outputs.T).T
+    return multiply(d_outputs.T, inputs.T)
+
+
+def _suits_onednn(weight: Tensor) -> bool:
+    is_there = weight.is_cpu and torch.backends.mkl.is_available() and torch.backends.mkldnn.enabled
+    is_native = weight.dtype == torch.bfloat16 and processor.gains_from_bf16()
+    return bool(is_there and (weight.dtype == torch.float32 or is_native))
+
+
+class _Matrix:
+    """Packed at its second use, since a single product packs it anyway."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+        self._weight, self._bias, self._uses = weight, bias, 0
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        self._uses += 1
+        if self._uses == 2 and _suits_onednn(self._weight):
+            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 64)
+        return multiply(inputs, self._weight, self._bias)
+
+
+class _Uses:
+    """One layer's products in one forward and backward pass."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        self.type = product_type(weight)
+        weight = weight.detach().to(self.type)
+        self.forward = _Matrix(weight, None if bias is None else bias.detach().to(self.type))
+        self.backward = _Matrix(weight.T)
+        self.met: list[tuple[Tensor, Tensor]] = []  # each use's inputs, and its outputs' gradient
+
+
+class _Prepared:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        self._uses = _Uses(weight, bias)
+        self._link = _WeightGradient.apply(weight, bias, self._uses)
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        inputs, rows = inputs.to(self._uses.type), len(inputs)
+        if torch.is_grad_enabled():
+            found: Tensor = _Product.apply(inputs, self._link, self._uses)
+            return found
+        if lacking := -rows % _ROW_STEP:
+            inputs = nn.functional.pad(inputs, (0, 0, 0, lacking))
+        return self._uses.forward(inputs)[:rows]
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, link: Tensor, uses: _Uses) -> Tensor:
+        context.uses = uses
+        context.save_for_backward(inputs)
+        return uses.forward(inputs)
+
+    @staticmethod
+    def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, None, None]:
+        gradient = d_outputs[0].contiguous()
+        context.uses.met.append((*context.saved_tensors, gradient))
+        return context.uses.backward(gradient) if context.needs_input_grad[0] else None, None, None
+
+
+class _WeightGradient(torch.autograd.Function):
+    """Every `_Product` reads its empty output, so autograd comes here after the last of them."""
+
+    @staticmethod
+    def forward(context: Any, weight: Tensor, bias: Tensor | None, uses: _Uses) -> Tensor:
+        context.uses = uses
+        return weight.new_empty(0)
+
+    @staticmethod
+    def backward(context: Any, *unused: Tensor) -> tuple[Tensor, Tensor | None, None]:
+        met, context.uses.met = context.uses.met, []
+        inputs, d_outputs = met[0] if len(met) == 1 else map(torch.cat, zip(*met, strict=True))
+        d_bias = d_outputs.sum(0) if context.needs_input_grad[1] else None
+        return weight_gradient(inputs, d_outputs), d_bias, None
