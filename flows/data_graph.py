@@ -10,7 +10,7 @@ from s2s.errors import InputError
 from s2s.flows.raw_files import Raw, RawFiles, official_files
 from s2s.flows.recipe import Recipe
 from s2s.flows.recipe_files import Files
-from s2s.flows.recipe_schema import NO_UNK
+from s2s.flows.recipe_names import NO_UNK
 from s2s.flows.saved_models import saved_model
 from s2s.s2s_models.settings import MODELS
 from s2s.tasks.engine.stage import WHOLE, Node, Settings, Stage, Use

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from s2s.flows.data_graph import DataGraph, parts
 from s2s.flows.recipe import Recipe
-from s2s.flows.recipe_schema import NO_UNK
+from s2s.flows.recipe_names import NO_UNK
 from s2s.flows.report_graph import report_node
 from s2s.flows.system_graph import package_of, vocabularies_of
 from s2s.tasks.engine.stage import Node, Use

@@ -10,8 +10,8 @@ from s2s.data_specs.corpora.download import Download, find_copy, find_member
 from s2s.data_specs.corpora.glove import VECTORS
 from s2s.errors import InputError
 from s2s.flows.recipe import Recipe
+from s2s.flows.recipe_data import Data
 from s2s.flows.recipe_files import Files
-from s2s.flows.recipe_schema import Data
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.fetch import FETCH, FetchSettings
 from s2s.tasks.stages.ingest_documents import INGEST_DOCUMENTS

@@ -10,6 +10,7 @@ from typing import Any
 from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError
 from s2s.flows.recipe_check import check, place_of, suggest
+from s2s.flows.recipe_data import Data, Preparation
 from s2s.flows.recipe_layers import (
     BUILT_IN,
     SYSTEM_SECTIONS,
@@ -18,7 +19,7 @@ from s2s.flows.recipe_layers import (
     merge,
     stacked_values,
 )
-from s2s.flows.recipe_schema import Data, Decode, Preparation, Sections, Train
+from s2s.flows.recipe_schema import Decode, Sections, Train
 from s2s.flows.system_kinds import KINDS, NEEDS, OutputsSettings, Tuning, needed
 from s2s.flows.system_recipe import SystemRecipe, with_seeds
 from s2s.s2s_models.settings import MODELS

@@ -1,86 +1,27 @@
-"""Every key that a recipe may hold. The stages and the models define their own sections."""
+"""A recipe's sections. `data` and each kind of system have their keys in files of their own."""
 
-import re
-from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     NonNegativeInt,
     PlainValidator,
-    PositiveFloat,
     PositiveInt,
-    model_validator,
 )
 
-from s2s.data_specs.corpora import CORPORA
-from s2s.data_specs.corpora.corpus import SPLITS
-from s2s.data_specs.corpora.glove import VECTORS
 from s2s.flows.papers import PAPERS
-from s2s.flows.recipe_check import suggest
-from s2s.flows.recipe_files import ONE_OR_MORE, Files, Folder, beside_its_recipe
+from s2s.flows.recipe_data import Data
+from s2s.flows.recipe_files import ONE_OR_MORE, beside_its_recipe
+from s2s.flows.recipe_names import PlainName, ProtocolName, one_of
 from s2s.s2s_models.settings import MAX_BEAM, TrainSettings
 from s2s.tasks.engine.stage import Settings
-from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.systems.system import CARD, MLFLOW_SCHEMES, Decoding
-from s2s.tasks.text.answers import Level
-from s2s.tasks.text.reader import TokenizerName
-from s2s.tasks.text.vocabulary import SIDES
 
 FORMAT = 1
 MAX_SEEDS = 50
-NO_UNK = "-no-unk"
-"""After a test set's name, it names the rows that have no unknown word."""
-
-
-def _vectors(value: Any) -> str | Path:
-    if isinstance(value, str) and value in VECTORS:
-        return str(value)
-    if not (path := beside_its_recipe(value)).is_file():
-        raise ValueError(f"{path}: no such file. Give a file, or one of: {', '.join(VECTORS)}")
-    return path
-
-
-def _web_address(address: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/]\S*", address):
-        raise ValueError(
-            "give the address of a folder on the web, starting with https:// or http://"
-        )
-    return address
-
-
-def _one_of(known: Collection[str]) -> Callable[[str], str]:
-    def known_name(name: str) -> str:
-        if name not in known:
-            raise ValueError(f"`{name}` is unknown. {suggest(name, known)}".removesuffix("."))
-        return name
-
-    return known_name
-
-
-def _name(name: str) -> str:
-    """Names end up in folder names, MLflow's keys and `--set`, so they are kept plain."""
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}", name, re.ASCII):
-        raise ValueError("a name is up to 64 ASCII letters, digits, `-` and `_`")
-    return name
-
-
-def _test_name(name: str) -> str:
-    if name in SPLITS:
-        raise ValueError("that name belongs to a split. Give the test set another")
-    if name.endswith(NO_UNK):
-        raise ValueError("such a name is for `score.no_unk`. Give the test set another")
-    return _name(name)
-
-
-def _language(code: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]{2,3}", code):
-        raise ValueError(f"`{code}` is not a language code, such as en or fr")
-    return code.lower()
 
 
 def _known_format(number: int) -> int:
@@ -95,15 +36,7 @@ def _distinct_seeds(seeds: tuple[int, ...]) -> tuple[int, ...]:
     return seeds
 
 
-def _two(value: Any) -> Any:
-    if not (isinstance(value, list) and len(value) == 2):
-        raise ValueError("give the source's and the target's language, such as [en, fr]")
-    return value
-
-
-_Protocol = Annotated[str, AfterValidator(_one_of(PROTOCOLS))]
-_Language = Annotated[str, AfterValidator(_language)]
-_Paper = Annotated[str, AfterValidator(_one_of(PAPERS))]
+_Paper = Annotated[str, AfterValidator(one_of(PAPERS))]
 _Seed = Annotated[int, Field(ge=0, lt=2**32)]
 _Beam = Annotated[int, Field(gt=0, le=MAX_BEAM)]
 
@@ -116,7 +49,7 @@ def _shared_with(base: type[Any], section: object) -> dict[str, Any]:
 class Decode(Decoding):
     beams: Annotated[tuple[_Beam, ...], ONE_OR_MORE] = (1, 5)
     keep_attention: NonNegativeInt = 100  # for so many of each set's first rows
-    oracle: Annotated[int, Field(ge=0, le=MAX_BEAM)] = 0  # the size of the lists that it is of
+    oracle: Annotated[int, Field(ge=0, le=MAX_BEAM)] = 0  # the references choose among so many
 
     def __post_init__(self) -> None:
         if not self.beams:
@@ -144,157 +77,9 @@ class Train(TrainSettings):
         return TrainSettings(**_shared_with(TrainSettings, self))
 
 
-class TrainFiles(Files):
-    pretokenized: bool | None = None
-
-    @model_validator(mode="after")
-    def _one_target(self) -> Self:
-        if len(self.target) > 1:
-            raise ValueError("training takes one target. List each pair of files by itself")
-        return self
-
-
-class TestSet(Files):
-    pretokenized: bool | None = None
-    protocol: _Protocol | None = None
-    decode: dict[str, Any] = Field(default_factory=dict)  # checked once it is merged
-
-
-class Select(Settings):
-    keep: PositiveFloat  # pairs, or up to 1 their share
-    domain: Annotated[tuple[TrainFiles, ...], ONE_OR_MORE] = ()  # unset: the validation set
-    order: Annotated[int, Field(gt=0, le=10)] = 4
-
-    @property
-    def sides(self) -> tuple[str, ...]:
-        """Those that the domain has text for."""
-        given = [[x.part or x.file or own for own in (x.source, x.target)] for x in self.domain]
-        return tuple(side for n, side in enumerate(SIDES) if all(x[n] for x in given))
-
-    @model_validator(mode="after")
-    def _is_usable(self) -> Self:
-        if self.keep > 1 and self.keep % 1:
-            raise ValueError("`keep` is a whole number of pairs, or a share up to 1")
-        lone = [x for x in self.domain if not (x.part or x.file or (x.source and x.target))]
-        if not self.sides or 0 < len(lone) < len(self.domain):
-            raise ValueError("give every `domain` a `source`, a `target`, or both")
-        return self
-
-
-class HoldOut(Settings):
-    """The share of the training files that a set takes if it has no files of its own."""
-
-    valid: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
-    test: Annotated[float, Field(ge=0, lt=0.5)] = 0.05
-
-
-class Vocab(Settings):
-    size: PositiveInt = 30_000  # Bahdanau 2015, section 4.1
-    target_size: PositiveInt | None = None  # unset: `size`
-    min_count: PositiveInt = 1
-    vectors: Annotated[Any, PlainValidator(_vectors)] | None = None  # a name or a Path
-
-
-class Preparation(Settings):
-    """The part of `data` that a system may override."""
-
-    max_length: PositiveInt = 100  # tokens on either side of a training pair
-    cut_source: PositiveInt | None = None  # only so many of a source's tokens are ever read
-    passage: Level | None = None  # set for questions: what is read of each context
-    vocab: Vocab = Vocab()
-    phrases_of: str | None = None  # a system, whose phrase table stands in for the training pairs
-
-
-class Data(Preparation):
-    corpus: Annotated[str, AfterValidator(_one_of(CORPORA))] | None = None
-    root: Folder | None = None
-    mirror: Annotated[str, AfterValidator(_web_address)] | None = None
-    languages: Annotated[tuple[_Language, _Language], BeforeValidator(_two)] = ("en", "en")
-    tokenizer: TokenizerName = "moses"
-    pieces: Annotated[int, Field(ge=10, le=1_000_000)] = 8000  # that SentencePiece learns
-    lowercase: bool = False
-    mask_digits: bool = False
-    pretokenized: bool | None = None  # unset: no, unless the corpus is
-    max_ratio: Annotated[float, Field(ge=1)] | None = None  # of a training pair's lengths
-    deduplicate: bool = False
-    select: Select | None = None
-    train: Annotated[tuple[TrainFiles, ...], ONE_OR_MORE] = ()
-    valid: Annotated[tuple[Files, ...], ONE_OR_MORE] = ()
-    hold_out: HoldOut = HoldOut()
-    decoded_valid: PositiveInt | None = None  # so many rows at most; perplexity takes them all
-    test: dict[Annotated[str, AfterValidator(_test_name)], TestSet] = Field(default_factory=dict)
-    tune: TestSet | None = None  # for feature weights; unset: the validation set
-
-    @property
-    def named_sets(self) -> dict[str, TestSet]:
-        """Those that may have their own protocol and decoding."""
-        return self.test | ({"tune": self.tune} if self.tune else {})
-
-    @property
-    def tuning_split(self) -> str:
-        return "tune" if self.tune else "valid"
-
-    @property
-    def lots(self) -> dict[str, tuple[float, float]]:
-        """If sets are split off the training files: for each set, the lots that its rows draw.
-
-        They lie at opposite ends, so that changing one share leaves the other set as it was.
-        """
-        if self.corpus or not self.train or any(x.is_given for x in self.valid):
-            return {}
-        has_test = "test" in self.test and not self.test["test"].is_given
-        low, high = self.hold_out.test if has_test else 0.0, 1 - self.hold_out.valid
-        return {"train": (low, high), "valid": (high, 1.0)} | (
-            {"test": (0.0, low)} if has_test else {}
-        )
-
-    def files_of(self, split: str) -> Sequence[Files]:
-        written = self.written_for("train" if split in self.lots else split)
-        return [files for entry in written for files in entry.expanded()]
-
-    def written_for(self, split: str) -> Sequence[Files]:
-        if split in self.named_sets:
-            return [self.named_sets[split]]
-        if split == "select":
-            return self.select.domain if self.select else ()
-        corpus, entries = CORPORA.get(self.corpus or ""), list[Files]()
-        parts = corpus.splits[split].parts if corpus else {}
-        for files in (self.train if split == "train" else self.valid) or [Files()]:
-            is_all = parts and not files.is_given
-            entries += [files.model_copy(update={"part": x}) for x in parts] if is_all else [files]
-        return entries
-
-    @model_validator(mode="before")
-    @classmethod
-    def _test_sets_have_names(cls, values: Any) -> Any:
-        test = values.get("test") if isinstance(values, dict) else None
-        for key in ("source", "file"):
-            if isinstance(test, dict) and isinstance(test.get(key), str):
-                raise ValueError(f"each test set needs a name: test: {{NAME: {{{key}: ...}}}}")
-        return values
-
-    @model_validator(mode="after")
-    def _fits_its_corpus(self) -> Self:
-        corpus = CORPORA.get(self.corpus or "")
-        if corpus and bool(corpus.read_questions) != bool(self.passage):
-            raise ValueError(f"{corpus.name} is for another task. Use `extends: {corpus.base}`")
-        if self.passage and self.tokenizer != "spacy":
-            raise ValueError("`passage` needs `tokenizer: spacy`, which keeps each token's place")
-        if self.tokenizer == "sentencepiece" and (self.lowercase or self.mask_digits):
-            raise ValueError("with sentencepiece, set `lowercase` and `mask_digits` to false")
-        parts = corpus.parts if corpus else {}
-        for split in ("train", "valid", "select", *self.named_sets):
-            for part in (x.part for x in self.files_of(split) if x.part and x.part not in parts):
-                mend = suggest(part, parts).removesuffix(".") if parts else "Remove `part`"
-                raise ValueError(f"the corpus has no part `{part}`. {mend}")
-        if corpus and set(self.languages) != set(corpus.languages):
-            raise ValueError(f"the languages of {corpus.name} are {' and '.join(corpus.languages)}")
-        return self
-
-
 class Scoring(Settings):
-    protocol: _Protocol = "sacrebleu"
-    also: Annotated[tuple[_Protocol, ...], ONE_OR_MORE] = ()
+    protocol: ProtocolName = "sacrebleu"
+    also: Annotated[tuple[ProtocolName, ...], ONE_OR_MORE] = ()
     no_unk: bool = False  # whether to score each test set's rows without unknown words apart
     by_length: PositiveInt | None = None  # the width of a band of source lengths, in tokens
 
@@ -316,12 +101,12 @@ class Sections(Settings):
     train: Train
     decode: Decode = Decode()
     score: Scoring = Scoring()
-    systems: dict[Annotated[str, AfterValidator(_name)], dict[str, Any]]  # checked one by one
+    systems: dict[PlainName, dict[str, Any]]  # checked one by one
     seeds: Annotated[tuple[_Seed, ...], ONE_OR_MORE, AfterValidator(_distinct_seeds)] = ()
     claims: Annotated[tuple[Claim, ...], ONE_OR_MORE] = ()
     papers: Annotated[tuple[_Paper, ...], ONE_OR_MORE] = ()
     # Pydantic's classes have a method of that name.
-    registered_as: Annotated[str, AfterValidator(_name)] | None = Field(None, alias="register")
+    registered_as: PlainName | None = Field(None, alias="register")
 
     def protocol_of(self, split: str) -> str:
         own = self.data.named_sets.get(split)

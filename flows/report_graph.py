@@ -9,7 +9,8 @@ from s2s.flows.claims import claim_tests
 from s2s.flows.papers import PAPERS, Row
 from s2s.flows.raw_files import is_official, official_rows
 from s2s.flows.recipe import Recipe, load_recipe
-from s2s.flows.recipe_schema import NO_UNK, Preparation
+from s2s.flows.recipe_data import Preparation
+from s2s.flows.recipe_names import NO_UNK
 from s2s.flows.system_kinds import KINDS
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.report import REPORT

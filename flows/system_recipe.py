@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from s2s.flows.recipe_data import Preparation
 from s2s.flows.recipe_layers import Values
-from s2s.flows.recipe_schema import Decode, Preparation, Train
+from s2s.flows.recipe_schema import Decode, Train
 from s2s.flows.system_kinds import KINDS, needed
 from s2s.s2s_models.settings import MODELS, Architecture
 
