@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError
 from s2s.flows.raw_files import Raw, RawFiles, official_files
 from s2s.flows.recipe import Recipe
@@ -131,7 +130,7 @@ class DataGraph:
         return Node(INGEST_DOCUMENTS, split, settings, inputs, origin=origin, dataset=split)
 
     def is_pretokenized(self, split: str, entry: int = 0) -> bool:
-        files, corpus = self.data.files_of(split)[entry], CORPORA.get(self.data.corpus or "")
+        files, corpus = self.data.files_of(split)[entry], self.data.known_corpus
         if (own := getattr(files, "pretokenized", None)) is not None:
             return bool(own)
         if corpus and split in corpus.splits and corpus.splits[split].pretokenized:
@@ -234,8 +233,12 @@ class DataGraph:
 
     def _refuse_test_text(self, domain: str) -> None:
         def files(split: str) -> set[tuple[Path | Use, str]]:
-            found = (self.raw.of_split(split, x).values() for x in self.data.files_of(split))
-            return {(x.resolve() if isinstance(x, Path) else x, y) for raw in found for x, y in raw}
+            return {
+                (file.resolve() if isinstance(file, Path) else file, member)
+                for entry in self.data.files_of(split)
+                for raw in [self.raw.documents(split, entry) or self.raw.of_split(split, entry)]
+                for file, member in raw.values()
+            }
 
         for name in self.data.test:
             if domain not in self.data.lots and files(domain) & files(name):

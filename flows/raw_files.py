@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.data_specs.corpora import CORPORA
-from s2s.data_specs.corpora.corpus import SPLITS, Split
+from s2s.data_specs.corpora.corpus import Split
 from s2s.data_specs.corpora.download import Download, find_copy, find_member
 from s2s.data_specs.corpora.glove import VECTORS
 from s2s.errors import InputError
 from s2s.flows.recipe import Recipe
-from s2s.flows.recipe_data import Data
+from s2s.flows.recipe_data import Data, key_of_set
 from s2s.flows.recipe_files import Files
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.fetch import FETCH, FetchSettings
@@ -34,25 +34,23 @@ class RawFiles:
     def __init__(self, recipe: Recipe) -> None:
         self.nodes: dict[str, Node] = {}  # those that provide a file
         self._place, self._data = recipe.place, recipe.sections.data
-        self._corpus = CORPORA.get(self._data.corpus or "")
+        self._corpus = self._data.known_corpus
 
     def documents(self, split: str, files: Files) -> dict[str, Raw]:
-        """As `of_split`, if the set is the corpus's original documents. Otherwise none."""
+        """An ingest's inputs, if the set is the corpus's original documents. Otherwise none."""
         own, root = self._corpus and self._corpus.splits.get(split), self._data.root
         if files.is_given or not (own and own.documents):
             return {}
         if not (groups := own.documents.find(root) if root else []):
             raise InputError(
-                f"{self._place}: `{_key(split)}` has no files. {own.licence} "
+                f"{self._place}: `{key_of_set(split)}` has no files. {own.licence} "
                 f"{root or 'FOLDER, with --set data.root=FOLDER'}{_way_without(split)}."
             )
         return {f"{n}/{k}": Raw(x) for n, group in enumerate(groups) for k, x in enumerate(group)}
 
     def of_split(self, split: str, files: Files) -> dict[str, Raw]:
-        """An ingest's inputs. What `files` leaves out is the corpus's own."""
-        if documents := self.documents(split, files):
-            return documents
-        key = _key(split)
+        """Any other ingest's inputs. What `files` leaves out is the corpus's own."""
+        key = key_of_set(split)
         given: dict[str, Path | None]
         official = official_files(self._data, split, files.part)
         if split == "select" and not (files.part or files.file):  # one side may stand for both
@@ -128,17 +126,13 @@ class RawFiles:
         return Use(self.nodes.setdefault(node.id, node), (name,))
 
 
-def _key(split: str) -> str:
-    return f"data.{split}" if split in SPLITS else f"data.test.{split}"
-
-
 def _way_without(split: str) -> str:
-    return "" if split in ("train", "valid") else f", or leave it out with {_key(split)}=null"
+    return "" if split in ("train", "valid") else f", or leave it out with {key_of_set(split)}=null"
 
 
 def official_files(data: Data, split: str, part: str | None = None) -> dict[str, str]:
     """The corpus's file for each of an ingest's inputs."""
-    corpus = CORPORA.get(data.corpus or "")
+    corpus = data.known_corpus
     if corpus is None:
         return {}
     own = corpus.parts[part] if part else corpus.splits.get(split)
@@ -154,7 +148,7 @@ def official_files(data: Data, split: str, part: str | None = None) -> dict[str,
 
 def _published(data: Data, ingest: Node) -> Split | None:
     """What the node stands for, if the recipe takes its set as the corpus divides it."""
-    corpus, name = CORPORA.get(data.corpus or ""), ingest.dataset or ""
+    corpus, name = data.known_corpus, ingest.dataset or ""
     if corpus is None or (split := corpus.splits.get(name)) is None:
         return None
     if [files.part for files in data.files_of(name)] != [*(split.parts or [None])]:

@@ -90,7 +90,7 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     }
     if not systems:
         raise InputError(f"{name}: `systems` is empty. Add one, such as `lstm: {{model: luong}}`.")
-    corpus = CORPORA.get(sections.data.corpus or "")
+    corpus = sections.data.known_corpus
     names_vectors = any(isinstance(x.data.vocab.vectors, str) for x in systems.values())
     if sections.data.root and (corpus is None or corpus.write) and not names_vectors:
         raise InputError(

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from s2s.data_specs.corpora import CORPORA
+from s2s.data_specs.corpora.corpus import SPLITS, Corpus
 from s2s.data_specs.corpora.glove import VECTORS
 from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_files import ONE_OR_MORE, Files, Folder, beside_its_recipe
@@ -139,6 +140,10 @@ class Data(Preparation):
     tune: TestSet | None = None  # for feature weights; unset: the validation set
 
     @property
+    def known_corpus(self) -> Corpus | None:
+        return CORPORA.get(self.corpus or "")
+
+    @property
     def named_sets(self) -> dict[str, TestSet]:
         """Those that may have their own protocol and decoding."""
         return self.test | ({"tune": self.tune} if self.tune else {})
@@ -170,7 +175,7 @@ class Data(Preparation):
             return [self.named_sets[split]]
         if split == "select":
             return self.select.domain if self.select else ()
-        corpus, entries = CORPORA.get(self.corpus or ""), list[Files]()
+        corpus, entries = self.known_corpus, list[Files]()
         parts = corpus.splits[split].parts if corpus else {}
         for files in (self.train if split == "train" else self.valid) or [Files()]:
             is_all = parts and not files.is_given
@@ -188,7 +193,7 @@ class Data(Preparation):
 
     @model_validator(mode="after")
     def _fits_its_corpus(self) -> Self:
-        corpus = CORPORA.get(self.corpus or "")
+        corpus = self.known_corpus
         if corpus and bool(corpus.read_questions) != bool(self.passage):
             raise ValueError(f"{corpus.name} is for another task. Use `extends: {corpus.base}`")
         if self.passage and self.tokenizer != "spacy":
@@ -203,3 +208,7 @@ class Data(Preparation):
         if corpus and set(self.languages) != set(corpus.languages):
             raise ValueError(f"the languages of {corpus.name} are {' and '.join(corpus.languages)}")
         return self
+
+
+def key_of_set(split: str) -> str:
+    return f"data.{split}" if split in SPLITS else f"data.test.{split}"

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from s2s.data_specs.corpora import CORPORA
 from s2s.flows.claims import claim_tests
 from s2s.flows.papers import PAPERS, Row
 from s2s.flows.raw_files import is_official, official_rows
@@ -29,7 +28,7 @@ def report_node(recipe: Recipe, nodes: Sequence[Node], digest: Digest) -> Node:
     ]
     packages = {f"package:{name}" for name in self_attending}
     read = [x for x in nodes if x.stage.name in _READ or x.id in packages] + scores
-    corpus = CORPORA.get(data.corpus or "")
+    corpus = data.known_corpus
     datasets = [x for x in nodes if x.dataset] if corpus else []
     unofficial = {x for x in datasets if not is_official(data, x, digest)}
     settings = ReportSettings(

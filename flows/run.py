@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
-from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError, S2SError
 from s2s.flows.mlflow_view import MlflowView
 from s2s.flows.raw_files import is_official, official_rows
@@ -201,7 +200,7 @@ def _settle(record: RunRecord, runs: Runs, tracking: Tracking | None) -> None:
 def _data_tags(work: Work) -> dict[str, str]:
     """Marks a run whose data is not the named corpus as published, so no one compares it so."""
     data = work.recipe.sections.data
-    corpus = CORPORA.get(data.corpus or "")
+    corpus = data.known_corpus
     if corpus is None:
         return {}
     official = all(is_official(data, x, work.store.raw_digest) for x in work.nodes if x.dataset)

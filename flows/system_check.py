@@ -8,7 +8,7 @@ from typing import Any
 
 from s2s.errors import InputError
 from s2s.flows.recipe_check import check, place_of, suggest
-from s2s.flows.recipe_data import Data, Preparation
+from s2s.flows.recipe_data import Data, Preparation, key_of_set
 from s2s.flows.recipe_layers import (
     Values,
     merge,
@@ -63,7 +63,7 @@ def read_system(
         has_own_seed="train" in kind.sections and (own.get("train") or {}).get("seed") is not None,
     )
     for split in sections.data.named_sets:
-        key = "data.tune" if split == "tune" else f"data.test.{split}"
+        key = key_of_set(split)
         written = reduce(getitem, key.split("."), recipe)
         system.decode_on[split] = decoding(
             merge(decode, written.get("decode") or {}), f"{key}.decode"
