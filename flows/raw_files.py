@@ -1,11 +1,8 @@
 """Where each raw input comes from: the user's own path, `data.root`, a download or a generator."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from s2s.data_specs.corpora import CORPORA
-from s2s.data_specs.corpora.corpus import Split
 from s2s.data_specs.corpora.download import Download, find_copy, find_member
 from s2s.data_specs.corpora.glove import VECTORS
 from s2s.errors import InputError
@@ -14,7 +11,6 @@ from s2s.flows.recipe_data import Data, key_of_set
 from s2s.flows.recipe_files import Files
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.fetch import FETCH, FetchSettings
-from s2s.tasks.stages.ingest_documents import INGEST_DOCUMENTS
 from s2s.tasks.stages.synthesize import SYNTHESIZE, SynthesizeSettings
 
 _UNCHECKED = "It has no published checksum, so s2s does not download it. Its address is {}"
@@ -144,41 +140,3 @@ def official_files(data: Data, split: str, part: str | None = None) -> dict[str,
         return {"source": own.file} | {f"target/{n}": name for n, name in enumerate(own.targets)}
     source, target = (own.file.format(language=language) for language in data.languages)
     return {"source": source, "target/0": target}
-
-
-def _published(data: Data, ingest: Node) -> Split | None:
-    """What the node stands for, if the recipe takes its set as the corpus divides it."""
-    corpus, name = data.known_corpus, ingest.dataset or ""
-    if corpus is None or (split := corpus.splits.get(name)) is None:
-        return None
-    if [files.part for files in data.files_of(name)] != [*(split.parts or [None])]:
-        return None
-    return split.parts.get(_part(ingest) or "", split)
-
-
-def _part(ingest: Node) -> str | None:
-    return ingest.label.partition("/")[2] or None
-
-
-def is_official(data: Data, ingest: Node, digest: Callable[[Path], str]) -> bool:
-    """Whether the node reads the whole of its own split's published files, and is all of it."""
-    if ingest.dataset == "select":  # a domain is a setting
-        return True
-    if (split := _published(data, ingest)) is None or ingest.settings.model_dump()["limit"]:
-        return False
-    if split.documents:  # only their number can tell
-        return ingest.stage is INGEST_DOCUMENTS
-    corpus = CORPORA[data.corpus or ""]
-    names = official_files(data, ingest.dataset or "", _part(ingest))
-    if names.keys() != ingest.inputs.keys():
-        return False
-    return split.rows is not None or all(
-        isinstance(source, Use) or digest(source) in corpus.checksums(names[name])
-        for name, source in ingest.inputs.items()
-    )
-
-
-def official_rows(data: Data, node: Node) -> int | None:
-    """Where a corpus has no checksums, its row counts stand in. Only an ingest has one."""
-    split = _published(data, node)
-    return split.rows if split else None

@@ -1,12 +1,12 @@
 """The report's node: what it reads, and which published figures this recipe may be set beside."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from s2s.flows.claims import claim_tests
+from s2s.flows.official_data import Digest, official_rows, unofficial_ingests
 from s2s.flows.papers import PAPERS, Row
-from s2s.flows.raw_files import is_official, official_rows
 from s2s.flows.recipe import Recipe, load_recipe
 from s2s.flows.recipe_data import Preparation
 from s2s.flows.recipe_names import NO_UNK
@@ -15,10 +15,18 @@ from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.report import REPORT
 from s2s.tasks.stages.report.settings import Decoded, Published, ReportSettings
 
-_READ = ("ingest", "clean", "select", "overlap", "vocab", "subset", "encode", "train", "decode")
-_FILES = {"root", "mirror", "train", "valid", "test", "tune", "decoded_valid", "hold_out"}
-
-Digest = Callable[[Path], str]
+_STAGES_READ = (
+    "ingest",
+    "clean",
+    "select",
+    "overlap",
+    "vocab",
+    "subset",
+    "encode",
+    "train",
+    "decode",
+)
+_FILE_KEYS = {"root", "mirror", "train", "valid", "test", "tune", "decoded_valid", "hold_out"}
 
 
 def report_node(recipe: Recipe, nodes: Sequence[Node], digest: Digest) -> Node:
@@ -27,16 +35,14 @@ def report_node(recipe: Recipe, nodes: Sequence[Node], digest: Digest) -> Node:
         name for name in recipe.families if getattr(recipe.systems[name].model, "self_attention", 0)
     ]
     packages = {f"package:{name}" for name in self_attending}
-    read = [x for x in nodes if x.stage.name in _READ or x.id in packages] + scores
-    corpus = data.known_corpus
-    datasets = [x for x in nodes if x.dataset] if corpus else []
-    unofficial = {x for x in datasets if not is_official(data, x, digest)}
+    read = [x for x in nodes if x.stage.name in _STAGES_READ or x.id in packages] + scores
+    corpus, unofficial = data.known_corpus, unofficial_ingests(data, nodes, digest)
     settings = ReportSettings(
         title=recipe.name,
         description=recipe.sections.description,
         is_synthetic=bool(corpus and corpus.write),
         is_unofficial=bool(unofficial),
-        official_rows={x.id: rows for x in datasets if (rows := official_rows(data, x))},
+        official_rows={x.id: rows for x in nodes if (rows := official_rows(data, x))},
         decodes=tuple(_decoded(recipe, x) for x in scores),
         claims=tuple(claim_tests(recipe)),
         published=tuple(_published(recipe, scores, unofficial)),
@@ -64,14 +70,15 @@ def _published(
 ) -> Iterator[Published]:
     for name in recipe.sections.papers:
         paper = PAPERS[name]
-        own = load_recipe(name, [f"data={json.dumps(paper.data)}"] if paper.data else [])
         for row in paper.rows:
             place = row.system, row.test_set, row.beam
             score = next((x for x in scores if (x.system, x.test_set, x.beam) == place), None)
             datasets = {x for x in score.ancestors() if x.dataset} if score else set()
             obstacle = "this run does not have it"
             if score:
-                obstacle = paper.obstacle or _departure(recipe, own, row, datasets & unofficial)
+                obstacle = paper.obstacle or _departure(
+                    recipe, _papers_recipe(name), row, datasets & unofficial
+                )
             for metric, value in zip(paper.metrics, row.values, strict=True):
                 yield Published(
                     paper=paper.title,
@@ -86,9 +93,15 @@ def _published(
                 )
 
 
+@cache
+def _papers_recipe(name: str) -> Recipe:
+    data = PAPERS[name].data
+    return load_recipe(name, [f"data={json.dumps(data)}"] if data else [])
+
+
 def _departure(recipe: Recipe, paper: Recipe, row: Row, unofficial: set[Node]) -> str:
     """How the run's figure was made otherwise than the paper's, if it was."""
-    test_set, unread = row.test_set.removesuffix(NO_UNK), _FILES | set(Preparation.model_fields)
+    test_set, unread = row.test_set.removesuffix(NO_UNK), _FILE_KEYS | set(Preparation.model_fields)
 
     def made(one: Recipe, name: str) -> list[object]:
         system = one.systems[name]

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from s2s.errors import InputError, S2SError
 from s2s.flows.mlflow_view import MlflowView
-from s2s.flows.raw_files import is_official, official_rows
+from s2s.flows.official_data import official_rows, unofficial_ingests
 from s2s.flows.registration import register
 from s2s.flows.results import link_models
 from s2s.flows.score_table import text_scores
@@ -203,8 +203,8 @@ def _data_tags(work: Work) -> dict[str, str]:
     corpus = data.known_corpus
     if corpus is None:
         return {}
-    official = all(is_official(data, x, work.store.raw_digest) for x in work.nodes if x.dataset)
-    marks = {"synthetic": corpus.write is not None, "unofficial": not official}
+    unofficial = unofficial_ingests(data, work.nodes, work.store.raw_digest)
+    marks = {"synthetic": corpus.write is not None, "unofficial": bool(unofficial)}
     return {"s2s.corpus": corpus.name} | {
         mark: "true" for mark, applies in marks.items() if applies
     }
