@@ -11,13 +11,13 @@ from pathlib import Path
 from types import FrameType
 
 from s2s.errors import InputError, S2SError
+from s2s.flows.recipe_layers import BASES
 from s2s.tasks.engine.causes import cause_of
 from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.systems.system import BATCH_SIZE
 
 _WORKSPACE = "where everything is kept (default: $S2S_WORKSPACE, or ./workspace)"
 _MODEL = "a model's folder, or an MLflow URI such as models:/NAME@champion"
-_RAY = "HOST:PORT of a Ray cluster, whose GPUs train and decode"
 
 
 class _Terminated(BaseException):
@@ -117,7 +117,7 @@ def _add_init_arguments(parser: ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help="a table, SQuAD's layout, or sources line by line")
     add("targets", type=Path, nargs="?", metavar="TARGETS", help="the targets of such sources")
     add("--output", "-o", type=Path, metavar="FILE", help="default: standard output")
-    add("--task", choices=("translation", "summarization", "questions"), help="default: a guess")
+    add("--task", choices=BASES, help="default: a guess")
     add("--languages", nargs=2, metavar="CODE", help="the source's and the target's, as in en fr")
     for name in ("source", "target", "answer"):
         add(f"--{name}", metavar="COLUMN", help=f"a table's {name} column, by name or number")
@@ -129,15 +129,14 @@ def _add_schedule_arguments(parser: ArgumentParser) -> None:
     either("--cron", metavar="EXPR", help="when to run, such as '0 2 * * *'")
     either("--every", metavar="SPAN", help="how often to run, such as 15m, 6h or 1d")
     add("--timezone", default="UTC", metavar="ZONE", help="such as Europe/Paris (default: UTC)")
-    add("--set", dest="overrides", action="append", default=[], metavar="KEY=VALUE")
-    add("--ray", metavar="ADDRESS", help=_RAY)
+    _add_flow_arguments(parser)
     add("--prefect-port", type=int, metavar="N", help="default: 4200, or a free one")
 
 
 def _add_rescore_arguments(parser: ArgumentParser) -> None:
     add, either = parser.add_argument, parser.add_mutually_exclusive_group(required=True)
     add("model", metavar="MODEL", help=_MODEL)
-    add("--source", type=Path, metavar="FILE", required=True)
+    add("--source", type=Path, metavar="FILE", required=True, help="one source on each line")
     either.add_argument("--target", type=Path, metavar="FILE", help="write each log-probability")
     either.add_argument("--n-best", type=Path, metavar="FILE", help="a list in Moses's format")
     add("--weight", type=float, metavar="W", help="the model's share of a score (default: 0.5)")
@@ -150,10 +149,21 @@ def _add_run_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "STAGE is a name, such as train, or name:label for one instance."
     add = parser.add_argument
     add("recipe", metavar="RECIPE", help="a built-in recipe's name, or a YAML file")
-    add("--set", dest="overrides", action="append", default=[], metavar="KEY=VALUE")
+    _add_flow_arguments(parser)
     add("--until", metavar="STAGE", help="stop after this stage")
     add("--only", metavar="STAGE", help="redo this stage alone; its inputs must be current")
     add("--force", action="append", default=[], metavar="STAGE", help="redo it though current")
     add("--verify", action="store_true", help="read every file again instead of trusting its times")
-    add("--ray", metavar="ADDRESS", help=_RAY)
     add("--json", action="store_true", help="print the result as one JSON object")
+
+
+def _add_flow_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        dest="overrides",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override a setting, as in train.epochs=3",
+    )
+    parser.add_argument("--ray", metavar="HOST:PORT", help="train and decode on this Ray cluster")

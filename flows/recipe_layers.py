@@ -14,6 +14,7 @@ from s2s.flows.recipe_text import Text, read_override, read_recipe_file
 from s2s.s2s_models.settings import TrainSettings
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.yaml"))}
+BASES = ("translation", "summarization", "questions")  # for one's own data, one for each task
 SYSTEM_SECTIONS = ("data", "train", "decode")
 _BUDGETS = ("epochs", "steps")
 _NAMED = ("systems", "data.test")  # their keys are the user's own names

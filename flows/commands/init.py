@@ -21,6 +21,7 @@ from s2s.data_specs.formats.table_rows import (
 )
 from s2s.errors import InputError
 from s2s.flows.recipe_files import matches
+from s2s.flows.recipe_layers import BASES
 from s2s.tasks.engine.progress import tell
 
 _SAMPLE = 200_000  # rows
@@ -49,7 +50,6 @@ data:
 # seeds: [1, 2, 3]          # train so many times, so that the report's verdicts allow for luck
 # register: my-model        # keep the best model so far in MLflow, as models:/my-model@champion
 """
-TASKS = ("translation", "summarization", "questions")
 
 _Pairs = Iterable[tuple[str, ...]]
 
@@ -97,7 +97,7 @@ def init(arguments: Namespace) -> None:
     task = task or ("summarization" if is_shorter else "translation")
     text = _RECIPE.format(
         task=task,
-        others=", or ".join(x for x in TASKS if x != task),
+        others=", or ".join(x for x in BASES if x != task),
         languages=_flow(languages),
         files=_flow(files),
         share=f"{min(0.1 if len(lengths) < 1000 else 0.05, _HELD_OUT / len(lengths)):.1g}",
