@@ -47,6 +47,10 @@ def prefect_api(
             ) from None
 
 
+def prefect_page(api: str) -> str:
+    return api.rstrip("/").removesuffix("/api")
+
+
 def _join_or_start(
     workspace: Workspace,
     page_port: Callable[[], int] | None,

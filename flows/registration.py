@@ -11,7 +11,6 @@ from s2s.flows.work import Work
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.registry import CHAMPION, Registry, Version, download
 from s2s.tasks.engine.runs import Registration, RunRecord
-from s2s.tasks.engine.stage import Use
 from s2s.tasks.scoring.held_out import References, read_references
 from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.scoring.scored_rows import ScoredRows
@@ -49,8 +48,7 @@ def register(work: Work, record: RunRecord, name: str) -> Registration:
         x for x in work.nodes if (x.stage.name, x.system, x.test_set) == ("score", system, "valid")
     )
     assert isinstance(node.settings, ScoreSettings)
-    uses = (x for key, x in node.inputs.items() if key.startswith("sources/"))
-    rows = [work.store.folder(artifacts[x.node.id]) for x in uses if isinstance(x, Use)]
+    rows = [work.store.folder(artifacts[x.id]) for x in node.parts("sources")]
     package = artifacts[f"package:{system}"]
 
     with work.workspace.lock(f"registry-{name}"), tempfile.TemporaryDirectory() as scratch:

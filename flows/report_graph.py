@@ -54,13 +54,12 @@ def report_node(recipe: Recipe, nodes: Sequence[Node], digest: Digest) -> Node:
 
 def _decoded(recipe: Recipe, score: Node) -> Decoded:
     assert score.system and score.test_set and score.beam
-    sources = (x for name, x in score.inputs.items() if name.startswith("sources/"))
     return Decoded(
         system=score.system,
         family=recipe.systems[score.system].family,
         test_set=score.test_set,
         beam=score.beam,
-        rows=tuple(x.node.id for x in sources if isinstance(x, Use)),
+        rows=tuple(x.id for x in score.parts("sources")),
         pretokenized=score.settings.model_dump()["pretokenized"],
     )
 

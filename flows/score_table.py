@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from s2s.tasks.engine.runs import ScoreRecord
 from s2s.tasks.engine.stage import Measurement
+from s2s.tasks.stages.report.summary import search_name
 
 _NAMES = ["system", "test set", "metric"]
 
@@ -41,7 +42,7 @@ def _rows(scores: Sequence[ScoreRecord]) -> list[list[str]]:
     cells: dict[tuple[str, str, str], dict[int, str]] = {}
     for x in scores:
         cells.setdefault((x.system, x.test_set, x.metric), {})[x.beam] = f"{x.value:.2f}"
-    header = [*_NAMES, *("greedy" if beam == 1 else f"beam {beam}" for beam in beams)]
+    header = [*_NAMES, *map(search_name, beams)]
     return [header, *([*key, *(row.get(b, "-") for b in beams)] for key, row in cells.items())]
 
 

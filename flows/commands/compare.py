@@ -20,7 +20,7 @@ from s2s.tasks.engine.workspace import Workspace
 from s2s.tasks.scoring.scored_rows import FILE, ScoredRows
 from s2s.tasks.scoring.significance import difference, estimates, lead
 from s2s.tasks.stages.report.findings import for_json
-from s2s.tasks.stages.report.summary import ONE_SEED, search, with_interval
+from s2s.tasks.stages.report.summary import ONE_SEED, search_name, with_interval
 
 _VERDICTS = {1: "A is better", -1: "B is better", 0: "undecided"}
 _NAMING = "Give a run's id, RECIPE for its newest, or RECIPE#NUMBER, and then perhaps :SYSTEM."
@@ -140,7 +140,7 @@ def _text(found: list[dict[str, Any]]) -> str:
     rows = [
         [
             x["a"] if x["a"] == x["b"] else f"{x['a']}, {x['b']}",
-            *(x["test_set"], search(x["beam"]), x["metric"], x["verdict"], f"{x['rows']:,}"),
+            *(x["test_set"], search_name(x["beam"]), x["metric"], x["verdict"], f"{x['rows']:,}"),
             *(f"{x[side]:.2f}" for side in ("value_a", "value_b")),
             with_interval(x["difference"], x["low"], x["high"]),
         ]

@@ -11,7 +11,7 @@ from zoneinfo import available_timezones
 from s2s.errors import InputError
 from s2s.flows import servers
 from s2s.flows.graph import build_graph
-from s2s.flows.prefect_access import prefect_api
+from s2s.flows.prefect_access import prefect_api, prefect_page
 from s2s.flows.recipe import load_recipe
 from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_layers import BUILT_IN, find_recipe
@@ -45,7 +45,7 @@ def schedule(arguments: Namespace) -> None:
         from s2s.flows.deployments import schedule_of, serve  # now that Prefect has its settings
 
         def announce() -> None:
-            print(f"Prefect  {api.rstrip('/').removesuffix('/api')}/deployments", flush=True)
+            print(f"Prefect  {prefect_page(api)}/deployments", flush=True)
             for name in parameters:
                 command = ["prefect", "deployment", "run", f"s2s/{name}"]
                 shown = "" if "@" in api else f"PREFECT_API_URL={api} "

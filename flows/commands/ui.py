@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from s2s.errors import S2SError
 from s2s.flows import servers
-from s2s.flows.prefect_access import prefect_api
+from s2s.flows.prefect_access import prefect_api, prefect_page
 from s2s.tasks.engine.destination import Destination, runs_page
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import last_run
@@ -35,7 +35,7 @@ def ui(arguments: Namespace) -> None:
 
         last = last_run(workspace, destination.name)
         print(f"MLflow   {runs_page(mlflow, last.experiment_id) if last else mlflow}")
-        print(f"Prefect  {prefect.rstrip('/').removesuffix('/api')}", flush=True)
+        print(f"Prefect  {prefect_page(prefect)}", flush=True)
         if logs:
             tell("Press Ctrl-C to stop.")
         while logs:

@@ -20,6 +20,11 @@ def digest_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 class _Remembered(Record):
     stamp: tuple[int, int, int]
     digest: str
@@ -42,8 +47,7 @@ class FileDigests:
                 return remembered.digest
 
         is_settled = time.time() - status.st_ctime > _SETTLED_SECONDS
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = file_digest(path)
         if is_settled:
             self._remember(status, digest)
         return digest

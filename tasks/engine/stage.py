@@ -126,5 +126,10 @@ class Node:
         uses = (use.node for use in self.inputs.values() if isinstance(use, Use))
         return list(dict.fromkeys(uses))
 
+    def parts(self, name: str) -> list["Node"]:
+        """The nodes behind the inputs `name/0`, `name/1` and so on."""
+        named = (x for key, x in self.inputs.items() if key.startswith(f"{name}/"))
+        return [x.node for x in named if isinstance(x, Use)]
+
     def ancestors(self) -> set["Node"]:
         return {found for node in self.upstream for found in (node, *node.ancestors())}

@@ -1,12 +1,12 @@
 """Download one file over HTTP, with resume, retries and a checksum."""
 
-import hashlib
 import re
 from pathlib import Path
 from time import sleep
 from typing import TYPE_CHECKING
 
 from s2s.errors import S2SError
+from s2s.tasks.engine.digests import file_digest
 from s2s.tasks.engine.progress import Reporter
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def download(url: str, sha256: str, path: Path, report: Reporter) -> None:
     """Complete `path`, which may hold an earlier run's bytes. A wrong file is removed."""
     path.touch()
     if _size(path):
-        if _digest(path) == sha256:
+        if file_digest(path) == sha256:
             return
         report.say(f"resuming at byte {_size(path):,}")
         if _receive(url, sha256, path, report) == sha256:
@@ -66,9 +66,9 @@ def _receive(url: str, sha256: str, path: Path, report: Reporter) -> str:
                 ) from None
             else:
                 if _size(path) == total or _size(path) <= furthest:
-                    return _digest(path)
+                    return file_digest(path)
                 # Without a length, a dropped connection looks like the end of the file.
-                if total is None and _digest(path) == sha256:
+                if total is None and file_digest(path) == sha256:
                     return sha256
                 failures = 0
             furthest = max(furthest, _size(path))
@@ -126,8 +126,3 @@ def _cause(error: Exception) -> str:
 
 def _size(path: Path) -> int:
     return path.stat().st_size
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -19,12 +19,12 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 def sides(claim: Row) -> str:
     if claim["better"] != claim["than"] and claim["beam"] == claim["than_beam"]:
-        return f"{claim['better']} − {claim['than']}, {search(claim['beam'])}"
-    better, than = search(claim["beam"]), search(claim["than_beam"])
+        return f"{claim['better']} − {claim['than']}, {search_name(claim['beam'])}"
+    better, than = search_name(claim["beam"]), search_name(claim["than_beam"])
     return f"{claim['better']} ({better}) − {claim['than']} ({than})"
 
 
-def search(beam: int) -> str:
+def search_name(beam: int) -> str:
     return "greedy" if beam == 1 else f"beam {beam}"
 
 
