@@ -74,10 +74,8 @@ class Cluster:
                     f"Ray at {self._address} has more than {most:g}. Add one, or run without Ray."
                 )
         is_spread = len({node["NodeManagerHostname"] for node in nodes}) > 1
-        if is_spread and urlsplit(get_current_settings().api.url or "").hostname in (
-            *_LOOPBACK,
-            None,
-        ):
+        prefect_host = urlsplit(get_current_settings().api.url or "").hostname
+        if is_spread and prefect_host in (*_LOOPBACK, None):
             raise InputError(
                 "The cluster's other hosts cannot reach this machine's own Prefect server. "
                 "Set PREFECT_API_URL to one that they can."

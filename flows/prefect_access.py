@@ -41,8 +41,9 @@ def prefect_api(
         try:
             yield os.environ["PREFECT_API_URL"]
         except HTTPError as error:
+            cause = str(error).partition("\n")[0]
             raise S2SError(
-                f"The Prefect server failed ({str(error).partition(chr(10))[0]}). "
+                f"The Prefect server failed ({cause}). "
                 "Finished stages are kept. Check it and its disk, and run again."
             ) from None
 

@@ -153,10 +153,8 @@ def _rows(path: Path, start: int, header: Header, quoted: bool) -> Iterator[tupl
         yield from enumerate((line.rstrip("\r\n").split(separator) for line in lines), start + 1)
         return
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-    reader, line = (
-        csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=is_spaced),
-        start + 1,
-    )
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=is_spaced)
+    line = start + 1
     try:
         for cells in reader:
             yield line, cells

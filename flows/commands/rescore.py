@@ -33,13 +33,14 @@ def rescore(arguments: Namespace) -> None:
 
 class _Scorer:
     def __init__(self, model: LoadedModel, arguments: Namespace) -> None:
-        self._model, self._options = model, (arguments.tokenized, arguments.batch_size)
+        self._model = model
+        self._is_tokenized, self._batch_size = arguments.tokenized, arguments.batch_size
         self._report, self._done, self._spaced_stops = Reporter("rescore"), 0, 0
         self.at_once: int = BATCHES_AT_ONCE * arguments.batch_size
         self([])  # refuses bad options before any input is read
 
     def __call__(self, pairs: list[Pair]) -> list[Output]:
-        outputs = self._model._rescore(pairs, *self._options)
+        outputs = self._model._rescore(pairs, self._is_tokenized, self._batch_size)
         self._done += len(pairs)
         self._spaced_stops += sum(x.target.text.endswith(" .") for x in pairs)
         if pairs and not sys.stdout.isatty():
@@ -48,7 +49,7 @@ class _Scorer:
 
     def close(self) -> None:
         self._report.close()
-        is_raw = not (self._options[0] or self._model._defaults.pretokenized)
+        is_raw = not (self._is_tokenized or self._model._defaults.pretokenized)
         if is_raw and self._spaced_stops > self._done / 2:
             tell("The targets look tokenized. If they are, give --tokenized.")
 

@@ -43,7 +43,7 @@ class References:
     def main_score(
         self, texts: Sequence[str], tokenized: Sequence[str], rows: Sequence[int]
     ) -> float:
-        """The protocol's first metric, on some of the rows."""
+        """The first metric on some rows, as its scorer prints it, which ROUGE's tally is not."""
         outputs = tokenized if self._protocol.reads_tokens else texts
         scores = self._protocol.measure([outputs[x] for x in rows], [self._rows[x] for x in rows])
         return scores[self._protocol.metrics[0]].value

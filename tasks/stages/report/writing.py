@@ -70,11 +70,10 @@ def _charts(tables: dict[str, list[Row]], evidence: Evidence) -> dict[str, list[
     sets = evidence.test_sets
     for name in sets[:-1] or sets:
         metric = next(x.main_metric for x in evidence.all if x.of.test_set == name)
-        beams, gain = (
-            _gains(x for x in tables["beams"] if x["test_set"] == name),
-            f"gain in {metric}",
+        gains = _gains(x for x in tables["beams"] if x["test_set"] == name)
+        charts["beams"] += line_chart(
+            name, gains, "beam width", f"gain in {metric}", names, "across"
         )
-        charts["beams"] += line_chart(name, beams, "beam width", gain, names, "across")
         bands = (x for x in tables["by_length"] if x["test_set"] == name)
         drawn = _lines((x for x in bands if x["rows"] >= _LEAST_ROWS), "most_words")
         charts["by_length"] += line_chart(name, drawn, "source words, at most", metric, names)
