@@ -106,7 +106,8 @@ class MlflowView:
         for system in self._is_open:
             self.close_system(system, status, cause)
         stages = [stage.model_dump() for stage in self.record.stages]
-        self._post(None, self._tracking.log_json, "stages.json", {"stages": stages})
+        listing = {"format": self.record.FORMAT, "stages": stages}
+        self._post(None, self._tracking.log_json, "stages.json", listing)
         self._post(None, self._tracking.log_json, "recipe.json", self.record.settings)
         self._close(None, status, cause)
         return self._outbox.flush()

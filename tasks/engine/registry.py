@@ -8,6 +8,7 @@ from typing import NamedTuple
 from s2s.errors import InputError
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.digests import digest_of
+from s2s.tasks.engine.records import Record
 from s2s.tasks.engine.tracking import explained
 
 # isort: split
@@ -19,6 +20,7 @@ from mlflow.exceptions import MlflowException
 CHAMPION = "champion"
 _DIGEST = "s2s.package"
 _HAS_ROWS = "s2s.validation_kept"  # set only once their copy is whole
+_ROWS_FORMAT = "format.json"  # their copy outlives the manifest that gave its version
 
 
 class Version(NamedTuple):
@@ -68,14 +70,17 @@ class Registry:
         if not self.has_won(version):
             for index, folder in enumerate(folders):
                 self._client.log_artifacts(version.run_id, str(folder), f"validation/{index:05d}")
+            note = {"format": Record.FORMAT}
+            self._client.log_dict(version.run_id, note, f"validation/{_ROWS_FORMAT}")
             self._client.set_model_version_tag(self.name, str(version.number), _HAS_ROWS, "true")
 
     @explained()
     def kept_rows(self, version: Version, into: Path) -> list[Path]:
         if not self.has_won(version):
             return []
-        copy = self._client.download_artifacts(version.run_id, "validation", str(into))
-        return sorted(Path(copy).iterdir())
+        copy = Path(self._client.download_artifacts(version.run_id, "validation", str(into)))
+        Record.load(copy / _ROWS_FORMAT)  # refuses a newer format
+        return sorted(x for x in copy.iterdir() if x.is_dir())
 
     @explained()
     def has_won(self, version: Version) -> bool:
