@@ -8,13 +8,7 @@ from typing import Any
 from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError
 from s2s.flows.recipe_check import check, place_of
-from s2s.flows.recipe_layers import (
-    BUILT_IN,
-    SYSTEM_SECTIONS,
-    Values,
-    find_recipe,
-    stacked_values,
-)
+from s2s.flows.recipe_layers import BUILT_IN, SYSTEM_SECTIONS, Values, find_recipe, stacked_values
 from s2s.flows.recipe_schema import Decode, Sections
 from s2s.flows.system_check import read_system
 from s2s.flows.system_recipe import SystemRecipe, with_seeds

@@ -4,9 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import Annotated
 
-from pydantic import (
-    AfterValidator,
-)
+from pydantic import AfterValidator
 
 from s2s.data_specs.corpora.corpus import SPLITS
 from s2s.flows.recipe_check import suggest

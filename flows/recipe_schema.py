@@ -4,13 +4,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    NonNegativeInt,
-    PlainValidator,
-    PositiveInt,
-)
+from pydantic import AfterValidator, Field, NonNegativeInt, PlainValidator, PositiveInt
 
 from s2s.flows.papers import PAPERS
 from s2s.flows.recipe_data import Data

@@ -15,17 +15,7 @@ from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.stages.report import REPORT
 from s2s.tasks.stages.report.settings import Decoded, Published, ReportSettings
 
-_STAGES_READ = (
-    "ingest",
-    "clean",
-    "select",
-    "overlap",
-    "vocab",
-    "subset",
-    "encode",
-    "train",
-    "decode",
-)
+_READS = ("ingest", "clean", "select", "overlap", "vocab", "subset", "encode", "train", "decode")
 _FILE_KEYS = {"root", "mirror", "train", "valid", "test", "tune", "decoded_valid", "hold_out"}
 
 
@@ -35,7 +25,7 @@ def report_node(recipe: Recipe, nodes: Sequence[Node], digest: Digest) -> Node:
         name for name in recipe.families if getattr(recipe.systems[name].model, "self_attention", 0)
     ]
     packages = {f"package:{name}" for name in self_attending}
-    read = [x for x in nodes if x.stage.name in _STAGES_READ or x.id in packages] + scores
+    read = [x for x in nodes if x.stage.name in _READS or x.id in packages] + scores
     corpus, unofficial = data.known_corpus, unofficial_ingests(data, nodes, digest)
     settings = ReportSettings(
         title=recipe.name,

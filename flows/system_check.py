@@ -9,10 +9,7 @@ from typing import Any
 from s2s.errors import InputError
 from s2s.flows.recipe_check import check, place_of, suggest
 from s2s.flows.recipe_data import Data, Preparation, key_of_set
-from s2s.flows.recipe_layers import (
-    Values,
-    merge,
-)
+from s2s.flows.recipe_layers import Values, merge
 from s2s.flows.recipe_schema import Decode, Sections, Train
 from s2s.flows.system_kinds import KINDS, NEEDS, OutputsSettings, Tuning, needed
 from s2s.flows.system_recipe import SystemRecipe
