@@ -41,10 +41,15 @@ def prefect_api(
         try:
             yield os.environ["PREFECT_API_URL"]
         except HTTPError as error:
+            cause = str(error).partition("\n")[0]
             raise S2SError(
-                f"The Prefect server failed ({str(error).partition(chr(10))[0]}). "
+                f"The Prefect server failed ({cause}). "
                 "Finished stages are kept. Check it and its disk, and run again."
             ) from None
+
+
+def prefect_page(api: str) -> str:
+    return api.rstrip("/").removesuffix("/api")
 
 
 def _join_or_start(

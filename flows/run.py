@@ -6,10 +6,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
-from s2s.data_specs.corpora import CORPORA
 from s2s.errors import InputError, S2SError
 from s2s.flows.mlflow_view import MlflowView
-from s2s.flows.raw_files import is_official, official_rows
+from s2s.flows.official_data import official_rows, unofficial_ingests
 from s2s.flows.registration import register
 from s2s.flows.results import link_models
 from s2s.flows.score_table import text_scores
@@ -201,11 +200,11 @@ def _settle(record: RunRecord, runs: Runs, tracking: Tracking | None) -> None:
 def _data_tags(work: Work) -> dict[str, str]:
     """Marks a run whose data is not the named corpus as published, so no one compares it so."""
     data = work.recipe.sections.data
-    corpus = CORPORA.get(data.corpus or "")
+    corpus = data.known_corpus
     if corpus is None:
         return {}
-    official = all(is_official(data, x, work.store.raw_digest) for x in work.nodes if x.dataset)
-    marks = {"synthetic": corpus.write is not None, "unofficial": not official}
+    unofficial = unofficial_ingests(data, work.nodes, work.store.raw_digest)
+    marks = {"synthetic": corpus.write is not None, "unofficial": bool(unofficial)}
     return {"s2s.corpus": corpus.name} | {
         mark: "true" for mark, applies in marks.items() if applies
     }
