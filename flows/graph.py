@@ -17,7 +17,8 @@ from s2s.tasks.stages.score import OUTPUT_COLUMNS, SCORE, ScoreSettings
 
 STAGE_ORDER = (
     *("fetch", "synthesize", "ingest", "pieces", "tokenize", "clean", "select", "overlap"),
-    *("vocab", "subset", "encode", "train", "tune", "package", "decode", "score", "report"),
+    *("vocab", "subset", "encode", "partners", "train", "tune", "package"),
+    *("decode", "score", "report"),
 )
 
 

@@ -46,6 +46,7 @@ class Decode(Decoding):
     oracle: Annotated[int, Field(ge=0, le=MAX_BEAM)] = 0  # the references choose among so many
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.beams:
             raise ValueError("`beams` needs a width, such as [1, 5]")
 

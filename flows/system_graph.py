@@ -24,11 +24,12 @@ from s2s.flows.system_kinds import (
     Tuning,
 )
 from s2s.s2s_models.settings import Architecture, ModelSettings
-from s2s.tasks.engine.stage import Node, Stage, Use
+from s2s.tasks.engine.stage import Node, Settings, Stage, Use
 from s2s.tasks.scoring.held_out import REFERENCE_COLUMNS
 from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.stages.ingest_outputs import INGEST_OUTPUTS, IngestOutputsSettings
 from s2s.tasks.stages.package import PACKAGE, PACKAGE_PART, SYSTEM, PackageSettings
+from s2s.tasks.stages.partners import FIND_PARTNERS
 from s2s.tasks.stages.score_phrases import SCORE_PHRASES, ScorePhrasesSettings
 from s2s.tasks.stages.train import TRAIN, MetricSettings, TrainStageSettings
 from s2s.tasks.stages.train_classical import COUNT_WORDS, LEARN_REWRITES, CountedSettings
@@ -128,10 +129,8 @@ def _neural(model: ModelSettings, graph: DataGraph, name: str) -> _Contents:
     uses = graph.encoded(name, _phrase_table(graph, table) if table else None)
     inputs = dict[str, Path | Use](uses)
     if train.select_by != "perplexity":
-        protocol, pretokenized = (
-            graph.recipe.sections.protocol_of("valid"),
-            graph.is_pretokenized("valid"),
-        )
+        protocol = graph.recipe.sections.protocol_of("valid")
+        pretokenized = graph.is_pretokenized("valid")
         metric = MetricSettings(protocol=protocol, text=text, pretokenized=pretokenized)
         columns = (*text.source_columns, *REFERENCE_COLUMNS)
         inputs |= parts("valid_text", graph.decoded("valid"), columns)
@@ -140,7 +139,18 @@ def _neural(model: ModelSettings, graph: DataGraph, name: str) -> _Contents:
     first = {"initial": saved / WEIGHTS} if (saved := graph.saved_model(name)) else {}
     trained = graph.add(Node(TRAIN, name, training, inputs | first, system=name))
     contents = {"weights": Use(trained, (WEIGHTS,)), "vocab": uses["vocab"]}
+    if _is_shortlisted(graph, name) and not model.ONE_VOCABULARY:
+        pairs = {key: uses[key] for key in ("vocab", "train")}
+        partners = graph.add(Node(FIND_PARTNERS, name, Settings(), pairs, system=name))
+        contents["partners"] = Use(partners)
     return "neural", NeuralSettings(model=model, text=text), contents
+
+
+def _is_shortlisted(graph: DataGraph, name: str) -> bool:
+    """By itself, or by a system that builds on it."""
+    systems = graph.recipe.systems
+    own = any(decode.shortlist for decode in systems[name].decode_on.values())
+    return own or any(_is_shortlisted(graph, x) for x in systems if name in systems[x].builds_on)
 
 
 @_contents.register

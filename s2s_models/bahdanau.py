@@ -79,9 +79,10 @@ class RNNsearch(Model[_State]):
         )
 
     def step(self, tokens: Tensor, state: _State) -> Step[_State]:
-        word = self.target_embedding(tokens)
-        state, attention = self._advance(tokens, self.decoder.input(word), state)
-        return Step(self.output(self._read_out(word, *state.recurrent)), state, attention)
+        projected = self.decoder.input.of_words(self.target_embedding, tokens)
+        state, attention = self._advance(tokens, projected, state)
+        features = self._read_out(self.target_embedding(tokens), *state.recurrent)
+        return Step(self.output(features), state, attention)
 
     def loss(self, batch: Batch, label_smoothing: float = 0.0) -> Loss:
         previous, target = self.teacher(batch)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from s2s.s2s_models.ragged import Ragged, Rows
 from s2s.s2s_models.settings import END, PAD, TrainSettings
@@ -32,20 +33,24 @@ class Batch:
 
     def source_words(self) -> tuple[Tensor, Tensor]:
         """The sources without END, and their padding. An empty one keeps it, to be read at all."""
-        lengths = (self.source_lengths - 1).clamp(min=1)
-        source = self.source[:, : int(lengths.max())]
-        positions = torch.arange(source.shape[1], device=source.device)
-        return source, positions >= lengths.to(source.device, non_blocking=True).unsqueeze(1)
+        source = self.source[:, : max(1, self.source.shape[1] - 1)]
+        is_later = torch.arange(source.shape[1], device=source.device) > 0
+        return source, is_later & ((source == PAD) | (source == END))
+
+    def widened(self, step: int) -> "Batch":
+        """With more padding, up to a multiple of `step`."""
+        tensors = self.on_device()
+        return replace(self, **{k: pad(x, (0, -x.shape[1] % step)) for k, x in tensors.items()})
 
     def to(self, device: torch.device) -> "Batch":
-        moved = {name: x.to(device, non_blocking=True) for name, x in self._tensors().items()}
-        return replace(self, **moved | {"source_lengths": self.source_lengths})
+        moved = {name: x.to(device, non_blocking=True) for name, x in self.on_device().items()}
+        return replace(self, **moved)
 
     def pinned(self) -> "Batch":
-        return replace(self, **{name: x.pin_memory() for name, x in self._tensors().items()})
+        return replace(self, **{name: x.pin_memory() for name, x in self.on_device().items()})
 
-    def _tensors(self) -> dict[str, Tensor]:
-        return {name: tensor for name, tensor in vars(self).items() if tensor is not None}
+    def on_device(self) -> dict[str, Tensor]:
+        return {k: x for k, x in vars(self).items() if x is not None and k != "source_lengths"}
 
 
 @dataclass(frozen=True)

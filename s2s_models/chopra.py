@@ -52,7 +52,7 @@ class RecurrentAttentiveSummarizer(Model[_State]):
         return DecoderState(Annotations(words, keys, is_padding), _Recurrent(zeros, zeros))
 
     def step(self, tokens: Tensor, state: _State) -> Step[_State]:
-        word = self.word_gates(self.target_embedding(tokens))
+        word = self.word_gates.of_words(self.target_embedding, tokens)
         features, state, attention = self._advance(word, state)
         return Step(self.output(features), state, attention)
 

@@ -1,7 +1,7 @@
 """Models of one vocabulary as one, by the mean of their next-word probabilities."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -27,6 +27,9 @@ class Ensemble(Model[_States]):
         self.members, self._registered = members, nn.ModuleList(members)
         if None not in (contexts := [member.context for member in members]):
             self.context = max(filter(None, contexts))
+
+    def with_members(self, change: Callable[[Model[Any]], Model[Any]]) -> Model[Any]:
+        return Ensemble([change(member) for member in self.members])
 
     def encode(self, batch: Batch) -> _States:
         return _States([member.encode(batch) for member in self.members])

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from s2s.s2s_models import cuda_graphs
 from s2s.s2s_models.batches import Batch, Corpus
 from s2s.s2s_models.interface import Loss, Model
 from s2s.s2s_models.processor import gains_from_bf16
@@ -48,6 +50,12 @@ class Gradient:
         self._objective: nn.Module = _Objective(model, settings.label_smoothing)
         if team.size > 1:
             self._objective = DistributedDataParallel(self._objective, broadcast_buffers=False)
+        is_recorded = settings.cuda_graphs and cuda_graphs.Recorder.suits(self._device)
+        self._graphs = cuda_graphs.Graphs() if is_recorded else None
+        # A graph adds to the very tensors that it was recorded with.
+        self._fixed_gradients = [
+            (x, torch.zeros_like(x)) for x in model.parameters() if is_recorded and x.requires_grad
+        ]
 
     def shares(self, batches: Iterable[Rows]) -> Iterator[Share]:
         """Each is made while the one before it trains."""
@@ -65,6 +73,8 @@ class Gradient:
         own = rows[self._team.rank :: self._team.size]
         taken, size = own if len(own) else rows[:1], self._settings.micro_batch or len(rows)
         passes = [self._corpus.batch(taken[at : at + size]) for at in range(0, len(taken), size)]
+        if self._graphs:
+            passes = [batch.widened(cuda_graphs.WIDTH_STEP) for batch in passes]
         if self._device.type == "cuda":
             passes = [batch.pinned() for batch in passes]
         assert self._corpus.target is not None
@@ -73,18 +83,34 @@ class Gradient:
 
     def add(self, share: Share) -> Tensor:
         """Returns the share's summed loss. Nothing here waits for the device."""
-        objective, device, losses = self._objective, self._device, []
+        objective, losses = self._objective, []
         divisor = share.tokens if self._settings.loss_per == "token" else share.pairs
-        weight = self._team.size * share.counts  # the processes' gradients are averaged
+        weight = self._team.size * share.counts / divisor  # the processes' gradients are averaged
+        for trained, place in self._fixed_gradients:
+            trained.grad = place.zero_()
         for batch in share.passes:
             goes_on = batch is not share.passes[-1]
             is_team = isinstance(objective, DistributedDataParallel)
             with objective.no_sync() if is_team and goes_on else nullcontext():  # type: ignore[operator]
-                with torch.autocast(device.type, torch.bfloat16) if self._mixed else nullcontext():
-                    loss = objective(batch.to(device))
-                (loss.objective * weight / divisor).backward()
-            losses.append(loss.nll.sum())
+                work = self._replay if self._graphs else self._pass
+                losses.append(work(batch.to(self._device), weight))
         return torch.stack(losses).sum() * int(share.counts)
+
+    def _pass(self, batch: Batch, weight: Tensor | float) -> Tensor:
+        with torch.autocast(self._device.type, torch.bfloat16) if self._mixed else nullcontext():
+            loss: Loss = self._objective(batch)
+        (loss.objective * weight).backward()
+        return loss.nll.sum()
+
+    def _replay(self, batch: Batch, weight: float) -> Tensor:
+        assert self._graphs
+        tensors = batch.on_device()
+
+        def flat(scale: Tensor, *given: Tensor) -> list[Tensor]:
+            return [self._pass(replace(batch, **dict(zip(tensors, given, strict=True))), scale)]
+
+        scale = torch.full((), weight, device=self._device)
+        return self._graphs.run(flat, scale, *tensors.values())[0]
 
 
 def _takes_bf16(precision: str, device: torch.device) -> bool:

@@ -1,6 +1,7 @@
 """What the one trainer and the one search ask of every model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
@@ -92,6 +93,10 @@ class Model(nn.Module, ABC, Generic[S]):
     def freeze_vectors(self, vectors: Tensor) -> None:
         """Fix the embeddings of the vocabulary's words, if the model has `ONE_VOCABULARY`."""
         raise NotImplementedError
+
+    def with_members(self, change: Callable[["Model[Any]"], "Model[Any]"]) -> "Model[Any]":
+        """A model in which each network is replaced by its `change`."""
+        return change(self)
 
     @property
     def device(self) -> torch.device:

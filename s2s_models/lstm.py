@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from s2s.s2s_models.cuda_graphs import is_recording
 from s2s.s2s_models.layers import Dropout, last_states
 
 _SATURATED = 1e4  # a gate's input at which its sigmoid is exactly 0 or 1
@@ -39,7 +40,7 @@ class StackedLSTM(nn.Module):
             for depth, layer in enumerate(self.layers):
                 assert isinstance(layer, nn.LSTM)
                 states = self.dropout(states) if depth else states
-                if states.is_cuda:
+                if states.is_cuda and not is_recording():
                     states, _, cell = read_packed(layer, states, lengths)
                 else:
                     states, cell = _read_padded(layer, states, is_padding)
@@ -61,13 +62,13 @@ def read_packed(layer: nn.LSTM, inputs: Tensor, lengths: Tensor) -> tuple[Tensor
 
 
 def _read_padded(layer: nn.LSTM, inputs: Tensor, is_padding: Tensor) -> tuple[Tensor, Tensor]:
-    """The same result from a CPU's fast kernel, which cannot take packed input.
+    """The same result without packing, which a CPU's fast kernel and a CUDA graph cannot take.
 
     One more input, which is 1 on padding, shuts the input gate and opens the forget gate. So the
     cell passes over padding unchanged, and the backward direction starts from zeros.
     """
     size = layer.hidden_size
-    gates = inputs.new_tensor([-_SATURATED, _SATURATED, 0, 0]).repeat_interleave(size)
+    gates = torch.cat([inputs.new_full((size,), x) for x in (-_SATURATED, _SATURATED, 0, 0)])
     weights = [
         torch.cat([weight, gates.unsqueeze(1)], 1) if name.startswith("weight_ih") else weight
         for name, weight in layer.named_parameters()

@@ -61,7 +61,8 @@ class InputFeedingLSTM(Model[_State]):
         )
 
     def step(self, tokens: Tensor, state: _State) -> Step[_State]:
-        state, attention = self._advance(self.word_gates(self.target_embedding(tokens)), state)
+        word = self.word_gates.of_words(self.target_embedding, tokens)
+        state, attention = self._advance(word, state)
         return Step(self.output(state.recurrent.attentional), state, attention)  # W_s h~_t
 
     def loss(self, batch: Batch, label_smoothing: float = 0.0) -> Loss:

@@ -10,8 +10,8 @@ from s2s.s2s_models.kernels import exp_below
 from s2s.s2s_models.products import Linear, multiply, product_type, weight_gradient
 from s2s.s2s_models.settings import PAD
 
-# Rows scored at a time: few enough for a CPU's cache, and enough to keep a GPU busy.
-_CPU_CHUNK, _GPU_CHUNK = 512, 4096
+# Logits held at a time: few enough to bound the memory, and enough to keep the device busy.
+_CPU_LOGITS, _GPU_LOGITS = 2**24, 2**27
 
 
 class CopyScores(NamedTuple):
@@ -90,7 +90,8 @@ class _FusedCrossEntropy(torch.autograd.Function):
         smoothing: float,
         needs_gradient: bool,
     ) -> tuple[Tensor, Tensor]:
-        words, chunk = len(weight), _CPU_CHUNK if features.is_cpu else _GPU_CHUNK
+        words = len(weight)
+        chunk = max(1, (_CPU_LOGITS if features.is_cpu else _GPU_LOGITS) // words)
         is_word = (target != PAD).to(weight.dtype)
         nll, uniform_nll = torch.empty_like(is_word), torch.zeros_like(is_word)
         x, w, b = (tensor.to(product_type(weight)) for tensor in (features, weight, bias))

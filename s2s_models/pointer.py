@@ -40,7 +40,7 @@ class Slots(NamedTuple):
 
     def merge(self, logits: Tensor, scores: Tensor) -> Tensor:
         """Logits (batch, t, words) over the extended vocabulary: p(w) = q_gen(w) + q_copy(w)."""
-        own_words = max(0, int(self.words.max()) + 1 - logits.shape[2])
+        own_words = self.words.shape[1]  # at most; to count them would wait for the device
         logits = nn.functional.pad(logits.to(scores.dtype), (0, own_words), value=-torch.inf)
         # Unused slots all point at PAD, and add nothing to it.
         index = self.words.masked_fill(self._is_unused(), PAD).unsqueeze(1).expand_as(scores)

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ import torch
 
 _CPU = torch.cpu.get_capabilities()
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # glibc's `mallopt`
+_REUSING = threading.Lock()  # the setting is the whole process's
 
 
 def _is_amd(cpu: Mapping[str, object]) -> bool:
@@ -27,7 +29,7 @@ def gains_from_bf16(cpu: Mapping[str, object] = _CPU) -> bool:
 @contextmanager
 def reused_memory() -> Iterator[None]:
     """glibc hands each large tensor back to the kernel, which clears every page of the next one."""
-    if platform.libc_ver()[0] != "glibc":
+    if platform.libc_ver()[0] != "glibc" or not _REUSING.acquire(blocking=False):
         yield
         return
     libc = ctypes.CDLL(None)
@@ -40,3 +42,4 @@ def reused_memory() -> Iterator[None]:
         libc.mallopt(_MMAP_THRESHOLD, 2**25)
         libc.mallopt(_TRIM_THRESHOLD, 2**26)
         libc.malloc_trim(0)
+        _REUSING.release()

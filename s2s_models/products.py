@@ -3,10 +3,11 @@
 It lays its weights out for the kernel once, and takes their gradient in one product.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
@@ -16,14 +17,15 @@ from s2s.s2s_models import processor
 SMALLEST = 2**14  # weights; with fewer, Python's own time outweighs the gain
 _ROW_STEP = 8  # oneDNN compiles a kernel for each number of rows, which a search keeps changing
 
-_PREPARED: ContextVar[dict["Linear", "_Prepared"] | None] = ContextVar("prepared", default=None)
+_Layers = MutableMapping["Linear", "_Prepared"]
+_PREPARED: ContextVar[_Layers | None] = ContextVar("prepared", default=None)
 
 
 @contextmanager
 def fixed_weights() -> Iterator[None]:
     """A promise that no weight changes inside, and that at most one backward pass follows."""
     outer = _PREPARED.get()
-    token = _PREPARED.set({} if outer is None else outer)
+    token = _PREPARED.set(WeakKeyDictionary() if outer is None else outer)
     try:
         yield
     finally:
@@ -32,12 +34,31 @@ def fixed_weights() -> Iterator[None]:
 
 class Linear(nn.Linear):
     def forward(self, inputs: Tensor) -> Tensor:
-        layers = _PREPARED.get()
-        if layers is None or not inputs.is_cpu or self.weight.numel() < SMALLEST:
+        if (prepared := self._prepared()) is None:
             return super().forward(inputs)
-        if self not in layers:
-            layers[self] = _Prepared(self.weight, self.bias)
-        return layers[self](inputs.flatten(0, -2)).unflatten(0, inputs.shape[:-1])
+        if inputs.dim() == 2:
+            return prepared(inputs)
+        return torch.unflatten(prepared(inputs.flatten(0, -2)), 0, inputs.shape[:-1])
+
+    def of_words(self, embedding: nn.Embedding, words: Tensor) -> Tensor:
+        """`self(embedding(words))` in a search, which meets the same words again and again."""
+        if (prepared := self._prepared()) is None or torch.is_grad_enabled():
+            return self.forward(embedding(words))
+        if prepared.table is None:
+            size = embedding.num_embeddings
+            prepared.table = self.weight.new_empty(size, self.out_features), words.new_zeros(size)
+        table, is_known = prepared.table
+        if len(new := words[is_known[words] == 0].unique()):
+            table[new], is_known[new] = prepared(embedding(new)), 1
+        return table.index_select(0, words)
+
+    def _prepared(self) -> "_Prepared | None":
+        layers = _PREPARED.get()
+        if layers is None or not self.weight.is_cpu or self.weight.numel() < SMALLEST:
+            return None
+        if (prepared := layers.get(self)) is None:
+            prepared = layers[self] = _Prepared(self.weight, self.bias)
+        return prepared
 
 
 def product_type(weight: Tensor) -> torch.dtype:
@@ -94,6 +115,7 @@ class _Prepared:
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self._uses = _Uses(weight, bias)
         self._link = _WeightGradient.apply(weight, bias, self._uses)
+        self.table: tuple[Tensor, Tensor] | None = None  # see `Linear.of_words`
 
     def __call__(self, inputs: Tensor) -> Tensor:
         inputs, rows = inputs.to(self._uses.type), len(inputs)

@@ -195,9 +195,10 @@ class TrainSettings(_Closed):
 
     batch_size: int = bounded(64, gt=0)
     bucket_batches: int = bounded(100, gt=0)  # how many batches are sorted by length together
-    # How a batch is spread. Neither changes its gradient, so neither makes a training stale.
+    # How a batch is worked through. None changes its gradient, so none makes a training stale.
     devices: int = bounded(1, gt=0, le=64)  # GPUs of one machine, or else processes
     micro_batch: int | None = bounded(None, gt=0)  # the most pairs on a device at once
+    cuda_graphs: bool = False
     shuffle: Literal["each_epoch", "once"] = "each_epoch"
 
     optimizer: Literal["adam", "sgd", "adadelta"] = "adam"
@@ -227,6 +228,8 @@ class TrainSettings(_Closed):
             raise ValueError("give one of `epochs` and `steps`")
         if self.momentum and self.optimizer != "sgd":
             raise ValueError("`momentum` applies to the optimizer sgd only")
+        if self.cuda_graphs and self.devices > 1:
+            raise ValueError("`cuda_graphs` needs `devices: 1`")
 
 
 @dataclass(frozen=True, kw_only=True)

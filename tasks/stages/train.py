@@ -42,9 +42,8 @@ class TrainStageSettings(Settings):
 
     @field_serializer("train", mode="wrap")
     def _without_hardware(self, train: TrainSettings, dump: SerializerFunctionWrapHandler) -> Any:
-        return {
-            name: x for name, x in dump(train).items() if name not in ("devices", "micro_batch")
-        }
+        hardware = ("devices", "micro_batch", "cuda_graphs")
+        return {name: x for name, x in dump(train).items() if name not in hardware}
 
 
 def _build(job: Job, settings: TrainStageSettings) -> Result:

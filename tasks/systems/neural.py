@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import torch
 from torch.nn.functional import pad
 
-from s2s.s2s_models.batches import Corpus, evaluation_order
+from s2s.s2s_models.batches import Batch, Corpus, evaluation_order
 from s2s.s2s_models.checkpoint import load_weights, set_weights
 from s2s.s2s_models.constraints import Forbid, Hook, NoRepeats, SourceWordsOnly
+from s2s.s2s_models.cuda_graphs import with_recorded_steps
 from s2s.s2s_models.extractive import FEATURES, ExtractiveFeatures, count_features
 from s2s.s2s_models.interface import Model, best_device, build_model
 from s2s.s2s_models.likelihood import log_probs
@@ -19,8 +21,9 @@ from s2s.s2s_models.processor import reused_memory
 from s2s.s2s_models.products import fixed_weights
 from s2s.s2s_models.search import Hypothesis, search
 from s2s.s2s_models.settings import UNKNOWN
+from s2s.s2s_models.shortlist import Shortlist
 from s2s.tasks.systems.marks import Target, mark_of, marked_ids
-from s2s.tasks.systems.neural_settings import WEIGHTS, NeuralSettings
+from s2s.tasks.systems.neural_settings import PARTNERS, WEIGHTS, NeuralSettings
 from s2s.tasks.systems.system import Attention, Decoding, Output, Request, load_system
 from s2s.tasks.systems.tuned import FIXED, Weight
 from s2s.tasks.text.pieces import packaged_pieces
@@ -39,6 +42,7 @@ class NeuralSystem:
     text: TextSettings
     pieces: bytes = b""
     feature_weights: Mapping[str, float] = field(default_factory=dict)  # those of ABS+
+    partners: torch.Tensor | None = None  # for a shortlist
     divides_by_length = True
 
     @classmethod
@@ -76,20 +80,14 @@ class NeuralSystem:
         results = [[_nothing()] for _ in sources]
         filled = [index for index, source in enumerate(tokens) if source.words]
         corpus, done = self._corpus([tokens[index] for index in filled]), len(sources) - len(filled)
-        self.model.eval()
+        model = self.model.eval()
+        if request.decoding.cuda_graphs:
+            model = with_recorded_steps(model)
         advance(done)
         batch_size = max(1, min(request.batch_size, _MOST_HYPOTHESES // request.beam))
         for rows in evaluation_order(corpus, batch_size):
             is_pictured = filled[rows.min()] < request.keep_attention
-            found = search(
-                self.model,
-                corpus.batch(rows).to(self.model.device),
-                request.beam,
-                request.decoding,
-                min(request.n_best, request.beam),
-                hooks=self._hooks(request.decoding),
-                keep_attention=is_pictured or request.decoding.unknown == "replace",
-            )
+            found = self._search(model, corpus.batch(rows).to(model.device), request, is_pictured)
             for row, hypotheses in zip(rows, found, strict=True):
                 index = filled[row]
                 results[index] = [
@@ -99,6 +97,24 @@ class NeuralSystem:
             done += len(rows)
             advance(done)
         return results
+
+    def _search(
+        self, model: Model[Any], batch: Batch, request: Request, is_pictured: bool
+    ) -> list[list[Hypothesis]]:
+        decoding, shortlist = request.decoding, None
+        if decoding.shortlist and self.partners is not None:
+            shortlist = Shortlist.of(batch, self.partners, decoding.shortlist, len(self.target))
+            model, batch = shortlist.narrowed(model), shortlist.batch
+        found = search(
+            model,
+            batch,
+            request.beam,
+            decoding,
+            min(request.n_best, request.beam),
+            hooks=self._hooks(decoding),
+            keep_attention=is_pictured or decoding.unknown == "replace",
+        )
+        return [[*map(shortlist.restored, some)] for some in found] if shortlist else found
 
     def rescore(
         self, sources: Sequence[Source], targets: Sequence[Target], request: Request
@@ -198,7 +214,11 @@ def load(folder: Path, stored: dict[str, Any]) -> NeuralSystem:
         set_weights(model, load_weights(folder / WEIGHTS))
         return model.to(best_device())
 
-    return NeuralSystem.packaged(folder, settings.text, build)
+    system = NeuralSystem.packaged(folder, settings.text, build)
+    if not (folder / PARTNERS).exists():
+        return system
+    partners = torch.from_numpy(np.load(folder / PARTNERS))
+    return replace(system, partners=partners.to(system.model.device, torch.int64))
 
 
 def load_network(folder: Path) -> NeuralSystem:

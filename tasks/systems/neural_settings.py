@@ -12,7 +12,7 @@ from s2s.tasks.engine.stage import Job
 from s2s.tasks.systems.system import SystemSettings
 from s2s.tasks.text.vocabulary import VECTORS
 
-WEIGHTS = "weights.safetensors"
+WEIGHTS, PARTNERS = "weights.safetensors", "partners.npy"
 
 
 class NeuralSettings(SystemSettings):

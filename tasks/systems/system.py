@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol, Self
 from safetensors import SafetensorError
 
 from s2s.errors import InputError
-from s2s.s2s_models.settings import SearchSettings
+from s2s.s2s_models.settings import SearchSettings, bounded
 from s2s.tasks.engine.records import Record
 from s2s.tasks.engine.stage import Job, Settings
 from s2s.tasks.text.reader import Source, TextSettings
@@ -38,6 +38,13 @@ class Decoding(SearchSettings):
     unknown: Literal["keep", "forbid", "replace"] = "keep"
     source_words_only: bool = False
     no_repeats: bool = False
+    # A network then scores only so many of the commonest words, and those that suit the source.
+    shortlist: int | None = bounded(None, gt=0)
+    cuda_graphs: bool = False
+
+    def __post_init__(self) -> None:
+        if self.shortlist and self.cuda_graphs:
+            raise ValueError("a `shortlist` changes with each batch. Leave it or `cuda_graphs` out")
 
 
 @dataclass(frozen=True)

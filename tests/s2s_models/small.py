@@ -98,10 +98,17 @@ def sentences(lengths, words, seed=0):
     return [[draw.randrange(4, words) for _ in range(length)] for length in lengths]
 
 
+def extended(row):
+    own = [*dict.fromkeys(word for word in row if word >= TARGET_WORDS)]
+    return [TARGET_WORDS + own.index(word) if word in own else word for word in row]
+
+
 def corpus_of(source, **columns):
-    """Unless they are given, a word's copy id is its own id, and the even words are the answer."""
+    """Unless they are given, the vocabularies share their ids, and the even words are the answer."""
     tags = [[1 - word % 2 for word in row] for row in source]
-    return Corpus.of(source=source, **{"copy_ids": source, "tags": tags} | columns)
+    return Corpus.of(
+        source=source, **{"copy_ids": [*map(extended, source)], "tags": tags} | columns
+    )
 
 
 def batch_of(source, **columns):

@@ -103,7 +103,8 @@ def test_mixed_precision_stays_close_to_full_precision(settings):
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
-def test_the_fused_loss_equals_cross_entropy_over_several_chunks(smoothing):
+def test_the_fused_loss_equals_cross_entropy_over_several_chunks(smoothing, monkeypatch):
+    monkeypatch.setattr("s2s.s2s_models.output._CPU_LOGITS", 256 * 30)
     torch.manual_seed(0)
     layer = OutputLayer(8, 30).double()
     features = torch.randn(70, 9, 8, dtype=torch.float64, requires_grad=True)

@@ -108,7 +108,7 @@ class Largest(TorchDispatchMode):
 
 @pytest.mark.parametrize("copy", ["sum", "maxout"])
 def test_no_tensor_has_batch_by_length_by_vocabulary_elements(copy):
-    batch, length, words = 40, 30, 5000
+    batch, length, words = 40, 30, 60_000
     model = build_model(zhao(copy=copy), words, words)
     source = sentences([length] * batch, words)
     rows = batch_of(source, copy_ids=source, target=source)

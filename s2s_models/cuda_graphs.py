@@ -1,0 +1,142 @@
+"""CUDA graphs, which launch a loop's thousands of small kernels as one."""
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from s2s.s2s_models.batches import Batch
+from s2s.s2s_models.interface import DecoderState, Loss, Model, Step
+
+WIDTH_STEP = 8  # a graph holds for one shape, so batches are padded to few widths
+Function = Callable[..., Sequence[Tensor]]
+
+_IS_RECORDING = ContextVar("is_recording", default=False)
+
+
+def is_recording() -> bool:
+    """If so, the work may rest on the tensors' shapes, but not on what the host knows besides."""
+    return _IS_RECORDING.get()
+
+
+class Recorder:
+    """All that speaks to CUDA. Its graphs share their memory, so only one may run at a time."""
+
+    def __init__(self) -> None:
+        self._stream, self._pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
+
+    @staticmethod
+    def suits(device: torch.device) -> bool:
+        return device.type == "cuda"
+
+    def warm_up(self, work: Callable[[], Sequence[Tensor]]) -> Sequence[Tensor]:
+        self._stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self._stream):
+            outputs = work()
+        torch.cuda.current_stream().wait_stream(self._stream)
+        return outputs
+
+    def record(
+        self, work: Callable[[], Sequence[Tensor]]
+    ) -> tuple[Callable[[], None], Sequence[Tensor]]:
+        """What does the work, and the tensors that it writes to. Nothing runs yet."""
+        graph = torch.cuda.CUDAGraph()
+        # Another thread pins the next batch meanwhile.
+        with torch.cuda.graph(graph, self._pool, self._stream, capture_error_mode="thread_local"):
+            outputs = work()
+        return graph.replay, outputs
+
+
+class _Graph(NamedTuple):
+    inputs: Sequence[Tensor]
+    replay: Callable[[], None]
+    outputs: Sequence[Tensor]
+
+
+class Graphs:
+    """One function's graphs. A shape runs plainly the first time, and is recorded the second."""
+
+    def __init__(self) -> None:
+        self._recorder = Recorder()
+        self._graphs: dict[tuple[torch.Size, ...], _Graph | None] = {}
+
+    def run(self, function: Function, *inputs: Tensor) -> Sequence[Tensor]:
+        shapes = tuple(x.shape for x in inputs)
+        if shapes not in self._graphs:
+            self._graphs[shapes] = None
+            return self._recorder.warm_up(_recorded(function, inputs))
+        if (graph := self._graphs[shapes]) is None:
+            fixed = [x.clone() for x in inputs]
+            graph = _Graph(fixed, *self._recorder.record(_recorded(function, fixed)))
+            self._graphs[shapes] = graph
+        for place, given in zip(graph.inputs, inputs, strict=True):
+            place.copy_(given)
+        graph.replay()
+        return [x.clone() for x in graph.outputs]
+
+
+def _recorded(function: Function, inputs: Sequence[Tensor]) -> Callable[[], Sequence[Tensor]]:
+    def work() -> Sequence[Tensor]:
+        token = _IS_RECORDING.set(True)
+        try:
+            return function(*inputs)
+        finally:
+            _IS_RECORDING.reset(token)
+
+    return work
+
+
+def with_recorded_steps(model: Model[Any]) -> Model[Any]:
+    """For the search. Choosing among the words stays outside the graph: the host steers that."""
+    return model.with_members(_RecordedSteps) if Recorder.suits(model.device) else model
+
+
+@dataclass(frozen=True)
+class _Filled:
+    """A state whose last sentence is repeated up to a power of two, to keep the shapes few."""
+
+    inner: DecoderState[Any, Any]
+    sentences: int
+
+    def select(self, rows: Tensor, sentences: Tensor | None = None) -> Self:
+        count = self.sentences if sentences is None else len(sentences)
+        filled = None if sentences is None else _filled(sentences, count)
+        return type(self)(self.inner.select(_filled(rows, count), filled), count)
+
+
+def _filled(rows: Tensor, sentences: int) -> Tensor:
+    places = torch.arange(1 << (sentences - 1).bit_length(), device=rows.device)
+    return rows.reshape(sentences, -1)[places.clamp(max=sentences - 1)].flatten()
+
+
+class _RecordedSteps(Model[_Filled]):
+    def __init__(self, model: Model[Any]) -> None:
+        super().__init__(model.target_words)
+        self.context, self.model, self._graphs = model.context, model, Graphs()
+
+    def encode(self, batch: Batch) -> _Filled:
+        every = torch.arange(len(batch), device=batch.source.device)
+        state = self.model.encode(batch.widened(WIDTH_STEP))
+        return _Filled(state, len(batch)).select(every, every)
+
+    def step(self, tokens: Tensor, state: _Filled) -> Step[_Filled]:
+        memory, recurrent = state.inner.memory, state.inner.recurrent
+
+        def flat(previous: Tensor, *parts: Tensor) -> list[Tensor]:
+            kept, changing = parts[: len(memory)], parts[len(memory) :]
+            before = DecoderState(memory._make(kept), recurrent._make(changing))
+            step = self.model.step(previous, before)
+            attention = [] if step.attention is None else [step.attention]
+            return [step.logits, *step.state.recurrent, *attention]
+
+        previous, rows = _filled(tokens, state.sentences), len(tokens)
+        logits, *rest = self._graphs.run(flat, previous, *memory, *recurrent)
+        after = DecoderState(memory, recurrent._make(rest[: len(recurrent)]))
+        attention = rest[-1][:rows] if len(rest) > len(recurrent) else None
+        return Step(logits[:rows], _Filled(after, state.sentences), attention)
+
+    def loss(self, batch: Batch, label_smoothing: float = 0.0) -> Loss:
+        raise NotImplementedError
