@@ -9,10 +9,10 @@ from s2s.s2s_models.settings import UNKNOWN
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.systems.language_model import save_language_model
 from s2s.tasks.systems.phrases.alignment import align
-from s2s.tasks.systems.phrases.extraction import Entry, phrase_table
+from s2s.tasks.systems.phrases.extraction import COUNTED_FEATURES, phrase_table
 from s2s.tasks.systems.training_pairs import TrainingPairs, as_tuples
 
-_TABLE = pa.schema([*TOKENS, *((name, pa.float32()) for name in Entry._fields[2:])])
+_TABLE = pa.schema([*TOKENS, *((name, pa.float32()) for name in COUNTED_FEATURES)])
 
 
 class TrainPhrasesSettings(Settings):

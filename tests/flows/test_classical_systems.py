@@ -47,6 +47,8 @@ def test_phrases_translate_and_networks_rescore_them(project):
         assert found["oracle"] >= found["bleu"] > 90
     table = pd.read_parquet(built["train:cho"][1] / "part-00000.parquet")
     assert built["encode:network"][0].result.rows == len(table)
+    starts = {k: x.start for k, x in load_system(built["package:cho/untuned"][1]).tunable.items()}
+    assert [starts[x] for x in table.columns[3:]] == [0.4, 0.4, 0.4, 0.4, 0, 0]
     moses, even, luong, network = (
         s2s.load_model(built[f"package:{x}"][1]) for x in ("moses", "even", "luong", "network")
     )

@@ -22,6 +22,9 @@ class Entry(NamedTuple):
     backward_words: float
 
 
+COUNTED_FEATURES = Entry._fields[2:]
+
+
 def spans(
     links: Links, sizes: tuple[int, int], longest: int
 ) -> Iterator[tuple[int, int, int, int]]:
@@ -89,11 +92,8 @@ def phrase_table(pairs: Sequence[Aligned], longest: int, options: int) -> Iterat
     found: dict[Words, dict[Words, tuple[int, float, float]]] = defaultdict(dict)
     of_target = Counter[Words]()
     for pair, reverse in zip(pairs, flipped, strict=True):
-        (source, target, links), ahead, back = (
-            pair,
-            forward.running(pair),
-            backward.running(reverse),
-        )
+        source, target, links = pair
+        ahead, back = forward.running(pair), backward.running(reverse)
         for start, end, left, right in spans(links, (len(source), len(target)), longest):
             own, words = found[source[start:end]], target[left:right]
             weights = ahead[right] - ahead[left], back[end] - back[start]
@@ -102,7 +102,6 @@ def phrase_table(pairs: Sequence[Aligned], longest: int, options: int) -> Iterat
             of_target[words] += 1
     for source, own in found.items():
         total = sum(count for count, _, _ in own.values())
-        for words, (count, *lexical) in sorted(own.items(), key=lambda x: x[1], reverse=True)[
-            :options
-        ]:
+        ranked = sorted(own.items(), key=lambda x: x[1], reverse=True)
+        for words, (count, *lexical) in ranked[:options]:
             yield Entry(source, words, log(count / total), log(count / of_target[words]), *lexical)

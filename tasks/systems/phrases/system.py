@@ -17,6 +17,7 @@ from s2s.data_specs.schemas import TOKENS
 from s2s.data_specs.tables import read_shards
 from s2s.tasks.systems.language_model import LanguageModel
 from s2s.tasks.systems.phrases import PhrasesCard
+from s2s.tasks.systems.phrases.extraction import COUNTED_FEATURES
 from s2s.tasks.systems.phrases.lattice import Option, best_paths
 from s2s.tasks.systems.system import Output, Request
 from s2s.tasks.systems.tuned import FIXED, Weight
@@ -91,7 +92,7 @@ class PhraseSystem:
     def tunable(self) -> dict[str, Weight]:
         counts = _COUNTS | ({} if self.card.deletions else {"deletions": Weight(0.0, 0.0, 0.0)})
         # A network's score starts at no weight, so that tuning starts from the plain system.
-        of_table = {x: Weight(0.4 if "ward" in x else 0.0) for x in self.table.features}
+        of_table = {x: Weight(0.4 if x in COUNTED_FEATURES else 0.0) for x in self.table.features}
         return of_table | counts | {"language_model": FIXED}
 
     @cached_property
