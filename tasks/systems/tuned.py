@@ -49,4 +49,7 @@ def load_tunable(folder: Path) -> Tunable:
 def load(folder: Path, stored: dict[str, Any]) -> Tunable:
     if (tuned := FeatureWeights.load(folder / FEATURE_WEIGHTS)) is None:
         raise ValueError(f"{FEATURE_WEIGHTS} cannot be read")
-    return load_tunable(folder / BASE).reweighted(tuned.weights)
+    base = load_tunable(folder / BASE)
+    if tuned.weights.keys() != base.tunable.keys():
+        raise ValueError(f"{FEATURE_WEIGHTS} should weigh {', '.join(base.tunable)}")
+    return base.reweighted(tuned.weights)

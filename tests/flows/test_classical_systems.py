@@ -1,4 +1,5 @@
 import random
+import shutil
 from itertools import combinations, product
 
 import numpy as np
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 
 import s2s
+from s2s.errors import InputError
 from s2s.s2s_models.settings import END
 from s2s.tasks.systems.classical.compress import needs
 from s2s.tasks.systems.classical.rewrite import chunks
@@ -76,6 +78,15 @@ def test_each_summarizer_keeps_its_budget(summarizers, name):
     assert all(1 <= len(x.split()) <= 4 for x in outputs)
     assert scores(summarizers, label)["rouge1"] > 20
     assert s2s.load_model(summarizers[f"package:{name}"][1]).generate([""]) == [""]
+
+
+@pytest.mark.parametrize("name", ["compress", "moses"])
+def test_a_weight_under_another_name_is_refused(summarizers, tmp_path, name):
+    copy = Project(tmp_path / "copy")
+    shutil.copytree(summarizers[f"package:{name}"][1], copy.folder, copy_function=shutil.copyfile)
+    copy.edit("features.json", "language_model", "lm")
+    with pytest.raises(InputError, match=r"features\.json should weigh .*language_model"):
+        s2s.load_model(copy.folder)
 
 
 def sentence(seed):
