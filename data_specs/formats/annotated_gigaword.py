@@ -12,6 +12,7 @@ _CHUNK = 2**22
 _MOST_BYTES = 2**26  # from a document's start to the end of its first paragraph
 _OPENING = re.compile(rb"<DOC\s")
 _CLOSING = re.compile(rb"</P>|</TEXT>|</DOC>")
+_LAST_TAGS, _TAIL = (b"</FILE>", b"</DOC>"), 256  # looked for in so many bytes
 _LEAF = re.compile(r"([^\s()]+)\)")
 
 
@@ -47,19 +48,28 @@ def _heads(path: Path) -> Iterator[tuple[int, bytes]]:
 
     Nearly all of a file is annotation, which an XML parser would take days to pass over.
     """
-    held, line = b"", 1
+    held, tail, line = b"", b"", 1
     with unpacked(path) as stream:
         while chunk := stream.read(_CHUNK):
-            held, done = held + chunk, 0
+            held, tail, done = held + chunk, (tail + chunk[-_TAIL:])[-_TAIL:], 0
             while (start := _OPENING.search(held, done)) and (
                 end := _CLOSING.search(held, start.end())
             ):
                 line += held.count(b"\n", done, start.start())
-                yield line, (head := held[start.start() : end.start()])
+                if _OPENING.search(head := held[start.start() : end.start()], 1):
+                    raise _unfinished(path, line)
+                yield line, head
                 line, done = line + head.count(b"\n"), end.start()
             kept = start.start() if start else max(done, len(held) - len(b"<DOC"))
             line, held = line + held.count(b"\n", done, kept), held[kept:]
             if len(held) > _MOST_BYTES:
                 break
     if _OPENING.match(held):
-        raise InputError(f"{path}:{line}: this document never ends. Get the whole file again.")
+        raise _unfinished(path, line)
+    if not tail.rstrip().endswith(_LAST_TAGS):
+        last = line + held.count(b"\n")
+        raise InputError(f"{path}:{last}: the file ends before </FILE>. Get the whole file again.")
+
+
+def _unfinished(path: Path, line: int) -> InputError:
+    return InputError(f"{path}:{line}: this document never ends. Get the whole file again.")

@@ -62,6 +62,29 @@ def test_a_file_reads_alike_in_chunks_of_any_size(tmp_path, monkeypatch, size):
         [*annotated_gigaword.read_stories(path)]
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", ":1: the file ends before </FILE>"),
+        ("<html>\nNot found</html>", ":2: the file ends before </FILE>"),
+        (STORIES[""].partition("</sentences>")[0], ":13: the file ends before </FILE>"),
+        (STORIES[""][:60] + STORIES["no full stop"], ":1: this document never ends"),
+    ],
+    ids=["empty", "a web page", "cut in the annotation", "cut and joined to another"],
+)
+def test_a_file_that_has_lost_stories_is_refused(tmp_path, text, message):
+    (path := tmp_path / "a.xml").write_text(text)
+    with pytest.raises(InputError, match=rf"a\.xml{message}"):
+        [*annotated_gigaword.read_stories(path)]
+
+
+def test_a_file_reads_alike_with_crlf(tmp_path):
+    (path := tmp_path / "a.xml").write_text("".join(STORIES.values()))
+    whole = [*annotated_gigaword.read_stories(path)]
+    path.write_text("".join(STORIES.values()), newline="\r\n")
+    assert [*annotated_gigaword.read_stories(path)] == whole
+
+
 def test_the_ldcs_own_layout_is_read_and_plain_gigaword_is_refused(real_data):
     folder = real_data("gigaword/raw/ldc")
     (story,) = annotated_gigaword.read_stories(next(folder.glob("*.xml.gz")))
