@@ -11,6 +11,7 @@ from s2s.data_specs.formats.annotated_gigaword import read_stories
 from s2s.data_specs.formats.documents import Documents, Extract
 from s2s.data_specs.formats.duc import find_documents, read_document
 from s2s.data_specs.formats.lines import read_lines
+from s2s.data_specs.formats.packing import suffixes
 from s2s.data_specs.formats.questions import lot_of
 
 # Rush looks for these anywhere in a headline, so `ap` also removes every one with "japan".
@@ -27,7 +28,8 @@ def _months(split: str, root: Path) -> list[list[Path]]:
     """Those of the split that the user has, in whichever folders."""
     listed = read_lines(Path(__file__).with_name("gigaword_splits.txt"))
     names = [line.split()[1] for line in listed if line.startswith(f"{split} ")]
-    found = {x.name.partition(".")[0].lower(): x for x in sorted(root.rglob("*_eng_*.xml*"))}
+    files = (x for x in sorted(root.rglob("*")) if suffixes(x)[0] == ".xml")
+    found = {x.name.partition(".")[0].lower(): x for x in files}
     return [[found[name]] for name in names if name in found]
 
 

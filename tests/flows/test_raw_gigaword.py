@@ -3,6 +3,7 @@ import shutil
 import pandas as pd
 import pytest
 
+from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.formats import annotated_gigaword
 from s2s.data_specs.formats.lines import read_lines
 from s2s.errors import InputError
@@ -49,6 +50,14 @@ def test_stories_are_paired_masked_and_filtered_by_rushs_rules(project):
     assert [*dropped.reason.unique()] == [*STORIES][1:]
     lines = "".join(STORIES.values()).splitlines()
     assert [lines[n - 1] for n in dropped.line] == ['<DOC id="x">'] * manifest.result.dropped
+
+
+def test_months_are_found_in_either_case_and_a_checksum_is_none(tmp_path):
+    months = {tmp_path / "afp_eng_199405.xml.gz", tmp_path / "NYT_ENG_200110.XML.GZ"}
+    for path in [*months, tmp_path / "afp_eng_199405.xml.gz.md5"]:
+        path.touch()
+    found = CORPORA["gigaword-raw"].splits["train"].documents.find(tmp_path)
+    assert {path for (path,) in found} == months
 
 
 @pytest.mark.parametrize("size", [1, 5, 64])
