@@ -10,6 +10,7 @@ from s2s.data_specs.formats.documents import Extract
 from s2s.data_specs.formats.lines import read_lines
 from s2s.errors import InputError
 
+_REFERENCES = 4  # of each document, in both years
 _SHORT = 130  # characters; a shorter first sentence is joined by the second
 # Rush's splitter had learned such a list. Its trained model is a download, and a pickle.
 _ABBREVIATIONS = """
@@ -26,18 +27,26 @@ def find_documents(documents: Path, references: Path) -> list[list[Path]]:
     for document in sorted(x for x in documents.glob("*/*") if not x.name.startswith(".")):
         topic, name = document.parent.name[:-1].upper(), document.name.upper()
         own = [x for x in summaries if x.name.upper().startswith(topic) and name in x.name.upper()]
-        if not own:
-            raise InputError(f"{references} has no summary of {document}. Unpack all of NIST's.")
+        if len(own) != _REFERENCES:
+            raise InputError(
+                f"{references} should have {_REFERENCES} summaries of {document}, and has "
+                f"{len(own)}. Unpack NIST's archive again, into an empty folder."
+            )
         groups.append([document, *own])
     return groups
 
 
 def read_document(files: Sequence[Path]) -> Iterator[Extract]:
     document, *references = (" ".join(read_lines(path)) for path in files)
-    if "<TEXT>" not in document:
-        raise InputError(f"{files[0]} has no <TEXT>. Give NIST's documents as they come.")
-    text = re.sub("</?P>", " ", document.partition("<TEXT>")[2].partition("</TEXT>")[0])
-    yield Extract(1, _opening(text), tuple(" ".join(x.split()) for x in references))
+    found = re.search("<TEXT>(.*?)</TEXT>", document)
+    if not (source := _opening(re.sub("</?P>", " ", found[1])) if found else ""):
+        raise InputError(
+            f"{files[0]} has no text between <TEXT> and </TEXT>. Unpack NIST's archive again."
+        )
+    for path, reference in zip(files[1:], references, strict=True):
+        if not reference.strip():
+            raise InputError(f"{path} is empty. Unpack NIST's archive again.")
+    yield Extract(1, source, tuple(" ".join(x.split()) for x in references))
 
 
 def _opening(text: str) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from s2s.data_specs.corpora import CORPORA
-from s2s.data_specs.formats import annotated_gigaword
+from s2s.data_specs.formats import annotated_gigaword, duc
 from s2s.data_specs.formats.lines import read_lines
 from s2s.errors import InputError
 from tests.flows.building import build
@@ -111,9 +111,41 @@ def test_nists_documents_give_the_published_input(project, real_data):
     shutil.copytree(real_data("gigaword/raw/duc2004/docs"), documents)
     (models := project.folder / "raw/eval/models/1").mkdir(parents=True)
     for path in documents.glob("*/*"):
-        for person in "BA":
+        for person in "BADC":
             name = f"{path.parent.name[:-1].upper()}.P.10.T.{person}.{path.name}"
             (models / name).write_text(f"By {person}\n")
     rows = pd.read_parquet(build(project, "ingest", *settings)["ingest:duc2004"][1])
     assert [*rows.source] == [*read_lines(real_data("gigaword/DUC2004/input.txt"))][:30]
-    assert (rows.target[0], [*rows.other_targets[0]]) == ("By A", ["By B"])
+    assert (rows.target[0], [*rows.other_targets[0]]) == ("By A", ["By B", "By C", "By D"])
+
+
+@pytest.fixture
+def read_duc(tmp_path):
+    (document := tmp_path / "d30001t/APW1.2").parent.mkdir()
+    document.write_bytes(b"<TEXT>\r\n<P>\r\nIt opened.\r\n</P>\r\n</TEXT>\r\n")
+    for person in "abcd":
+        (tmp_path / f"d30001.p.10.t.{person}.apw1.2").write_bytes(b"It\r\nopens\r\n")
+    return lambda: [*duc.read_document(*duc.find_documents(tmp_path, tmp_path))]
+
+
+def test_duc_is_read_with_crlf_and_names_in_either_case(read_duc):
+    assert [x[1:3] for x in read_duc()] == [("it opened .", ("It opens",) * 4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("d30001t/APW1.2", "<TEXT>\nIt op", r"APW1\.2 has no text between"),
+        ("d30001t/APW1.2", "<TEXT>\n<P></P></TEXT>", r"APW1\.2 has no text between"),
+        ("d30001.p.10.t.c.apw1.2", "\n", r"c\.apw1\.2 is empty"),
+        ("d30001.p.10.t.c.apw1.2", None, r"4 summaries of .*APW1\.2, and has 3"),
+        ("d30001.p.10.t.c.apw1.2.bak", "It opens", r"4 summaries of .*APW1\.2, and has 5"),
+    ],
+)
+def test_damaged_duc_files_are_refused(read_duc, tmp_path, name, text, message):
+    if text is None:
+        (tmp_path / name).unlink()
+    else:
+        (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_duc()
