@@ -3,7 +3,8 @@ import shutil
 import pandas as pd
 import pytest
 
-from s2s.data_specs.formats import annotated_gigaword
+from s2s.data_specs.corpora import CORPORA
+from s2s.data_specs.formats import annotated_gigaword, duc
 from s2s.data_specs.formats.lines import read_lines
 from s2s.errors import InputError
 from tests.flows.building import build
@@ -51,6 +52,14 @@ def test_stories_are_paired_masked_and_filtered_by_rushs_rules(project):
     assert [lines[n - 1] for n in dropped.line] == ['<DOC id="x">'] * manifest.result.dropped
 
 
+def test_months_are_found_in_either_case_and_a_checksum_is_none(tmp_path):
+    months = {tmp_path / "afp_eng_199405.xml.gz", tmp_path / "NYT_ENG_200110.XML.GZ"}
+    for path in [*months, tmp_path / "afp_eng_199405.xml.gz.md5"]:
+        path.touch()
+    found = CORPORA["gigaword-raw"].splits["train"].documents.find(tmp_path)
+    assert {path for (path,) in found} == months
+
+
 @pytest.mark.parametrize("size", [1, 5, 64])
 def test_a_file_reads_alike_in_chunks_of_any_size(tmp_path, monkeypatch, size):
     (path := tmp_path / "a.xml").write_text("".join(STORIES.values()))
@@ -60,6 +69,29 @@ def test_a_file_reads_alike_in_chunks_of_any_size(tmp_path, monkeypatch, size):
     path.write_text(STORIES[""][:60])
     with pytest.raises(InputError, match=r"a\.xml:1: this document never ends"):
         [*annotated_gigaword.read_stories(path)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", ":1: the file ends before </FILE>"),
+        ("<html>\nNot found</html>", ":2: the file ends before </FILE>"),
+        (STORIES[""].partition("</sentences>")[0], ":13: the file ends before </FILE>"),
+        (STORIES[""][:60] + STORIES["no full stop"], ":1: this document never ends"),
+    ],
+    ids=["empty", "a web page", "cut in the annotation", "cut and joined to another"],
+)
+def test_a_file_that_has_lost_stories_is_refused(tmp_path, text, message):
+    (path := tmp_path / "a.xml").write_text(text)
+    with pytest.raises(InputError, match=rf"a\.xml{message}"):
+        [*annotated_gigaword.read_stories(path)]
+
+
+def test_a_file_reads_alike_with_crlf(tmp_path):
+    (path := tmp_path / "a.xml").write_text("".join(STORIES.values()))
+    whole = [*annotated_gigaword.read_stories(path)]
+    path.write_text("".join(STORIES.values()), newline="\r\n")
+    assert [*annotated_gigaword.read_stories(path)] == whole
 
 
 def test_the_ldcs_own_layout_is_read_and_plain_gigaword_is_refused(real_data):
@@ -79,9 +111,41 @@ def test_nists_documents_give_the_published_input(project, real_data):
     shutil.copytree(real_data("gigaword/raw/duc2004/docs"), documents)
     (models := project.folder / "raw/eval/models/1").mkdir(parents=True)
     for path in documents.glob("*/*"):
-        for person in "BA":
+        for person in "BADC":
             name = f"{path.parent.name[:-1].upper()}.P.10.T.{person}.{path.name}"
             (models / name).write_text(f"By {person}\n")
     rows = pd.read_parquet(build(project, "ingest", *settings)["ingest:duc2004"][1])
     assert [*rows.source] == [*read_lines(real_data("gigaword/DUC2004/input.txt"))][:30]
-    assert (rows.target[0], [*rows.other_targets[0]]) == ("By A", ["By B"])
+    assert (rows.target[0], [*rows.other_targets[0]]) == ("By A", ["By B", "By C", "By D"])
+
+
+@pytest.fixture
+def read_duc(tmp_path):
+    (document := tmp_path / "d30001t/APW1.2").parent.mkdir()
+    document.write_bytes(b"<TEXT>\r\n<P>\r\nIt opened.\r\n</P>\r\n</TEXT>\r\n")
+    for person in "abcd":
+        (tmp_path / f"d30001.p.10.t.{person}.apw1.2").write_bytes(b"It\r\nopens\r\n")
+    return lambda: [*duc.read_document(*duc.find_documents(tmp_path, tmp_path))]
+
+
+def test_duc_is_read_with_crlf_and_names_in_either_case(read_duc):
+    assert [x[1:3] for x in read_duc()] == [("it opened .", ("It opens",) * 4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("d30001t/APW1.2", "<TEXT>\nIt op", r"APW1\.2 has no text between"),
+        ("d30001t/APW1.2", "<TEXT>\n<P></P></TEXT>", r"APW1\.2 has no text between"),
+        ("d30001.p.10.t.c.apw1.2", "\n", r"c\.apw1\.2 is empty"),
+        ("d30001.p.10.t.c.apw1.2", None, r"4 summaries of .*APW1\.2, and has 3"),
+        ("d30001.p.10.t.c.apw1.2.bak", "It opens", r"4 summaries of .*APW1\.2, and has 5"),
+    ],
+)
+def test_damaged_duc_files_are_refused(read_duc, tmp_path, name, text, message):
+    if text is None:
+        (tmp_path / name).unlink()
+    else:
+        (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_duc()
