@@ -1,6 +1,5 @@
 """What every reader of a question corpus yields."""
 
-import hashlib
 import re
 from typing import NamedTuple
 
@@ -25,11 +24,6 @@ class Question(NamedTuple):
             return self._replace(fault=fault)
         is_moved = given_start not in (None, start)
         return self._replace(answer=answer, answer_start=start, is_moved=is_moved)
-
-
-def lot_of(name: str) -> float:
-    """From 0 to 1, at random but fixed by the name, so that a split is the same everywhere."""
-    return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:6]) / 2**48
 
 
 def find_answer(context: str, answer: str, near: int | None = None) -> int | None:

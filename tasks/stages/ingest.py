@@ -10,7 +10,7 @@ from pydantic import Field
 from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.formats.lines import check_text, read_parallel
 from s2s.data_specs.formats.packing import Member
-from s2s.data_specs.formats.questions import Question, lot_of
+from s2s.data_specs.formats.questions import Question
 from s2s.data_specs.formats.squad import read_squad
 from s2s.data_specs.formats.table_rows import (
     is_table,
@@ -19,6 +19,7 @@ from s2s.data_specs.formats.table_rows import (
     read_pairs,
     read_questions,
 )
+from s2s.data_specs.lots import lot_of
 from s2s.data_specs.schemas import PAIRS, QUESTIONS
 from s2s.data_specs.tables import TableWriter
 from s2s.errors import InputError

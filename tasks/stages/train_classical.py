@@ -53,6 +53,7 @@ def _learn_rewrites(job: Job, settings: CountedSettings) -> Result:
                     rewrites[chunk, tuple(map(spell, target[left:right]))] += 1
     table = TableWriter(job.folder, _REWRITES)
     table.write_rows(([*chunk], [*words], n) for (chunk, words), n in rewrites.items())
+    table.write_if_empty()
 
     targets = ({*map(spell, target)} for target in ids)
     is_kept = [x in kept for source, kept in zip(sources, targets, strict=True) for x in source]

@@ -37,9 +37,8 @@ class Retrieval:
             tokens = reader.source(source)
             outputs = []
             for row, match in self._best(tokens.words, request.n_best):
-                words = reader.unmask(self._targets[row].as_py(), tokens)
-                text = reader.write(words, tokens)
-                outputs.append(Output(text, reader.tokenized(words, text), {"bm25": match}, match))
+                written = reader.output(self._targets[row].as_py(), tokens)
+                outputs.append(Output(*written, {"bm25": match}, match))
             results.append(outputs if tokens.words else [Output("", "", {"bm25": 0.0}, 0.0)])
         return results
 

@@ -132,6 +132,12 @@ class Reader:
             ]
         return self._target.join(words)
 
+    def output(self, words: list[str], source: Tokens) -> tuple[str, str]:
+        """A system's words as text, and as scorers of tokens read them."""
+        words = self.unmask(words, source)
+        text = self.write(words, source)
+        return text, self.tokenized(words, text)
+
     def tokenized(self, tokens: Sequence[str], text: str) -> str:
         """An output as scorers of tokens read it: pieces are joined and cut into words."""
         return " ".join(tokens if self._scored is self._target else self._scored.split(text))

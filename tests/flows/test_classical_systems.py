@@ -153,3 +153,4 @@ def test_trimming_drops_the_dateline_the_closing_and_then_trailing_phrases():
     words += " , officials said ."
     assert trimmed(words.split(), 9) == ["mayor", "opened", "new", "bridge", "over", "river"]
     assert trimmed(words.split(), 5) == ["mayor", "opened", "new", "bridge"]
+    assert trimmed(["OSLO", "(", "AP", ")", "--", "mayor", "resigns"], 9) == ["mayor", "resigns"]

@@ -104,7 +104,7 @@ def extended(row):
 
 
 def corpus_of(source, **columns):
-    """Unless they are given, the vocabularies share their ids, and the even words are the answer."""
+    """By default the vocabularies share their ids, and the even words are the answer."""
     tags = [[1 - word % 2 for word in row] for row in source]
     return Corpus.of(
         source=source, **{"copy_ids": [*map(extended, source)], "tags": tags} | columns

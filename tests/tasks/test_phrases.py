@@ -1,6 +1,7 @@
+import heapq
 import random
 from collections import defaultdict
-from itertools import product
+from itertools import count, product
 from math import exp, inf, log
 
 import numpy as np
@@ -11,7 +12,7 @@ from s2s.s2s_models.batches import Corpus
 from s2s.s2s_models.kneser_ney import KneserNey
 from s2s.s2s_models.likelihood import log_probs
 from s2s.s2s_models.ragged import Ragged
-from s2s.s2s_models.settings import END
+from s2s.s2s_models.settings import END, UNKNOWN
 from s2s.tasks.scoring.oracle import oracle
 from s2s.tasks.scoring.tally import Tally
 from s2s.tasks.systems.language_model import FILE, LanguageModel, save_language_model
@@ -143,3 +144,18 @@ def test_the_oracle_of_a_mean_takes_each_rows_best():
     assert oracle(Tally.mean_of([1, 5, 2, 7, 3, 4]), [0, 0, 0, 1, 2, 2]).value() == pytest.approx(
         16 / 3
     )
+
+
+def test_countless_tied_paths_do_not_hold_up_the_search(folder, monkeypatch):
+    """As when any 13 of 100 unknown words may be copied."""
+    model, calls, push = LanguageModel(folder), count(), heapq.heappush
+
+    def counted(queue, item):
+        assert next(calls) < 10_000
+        push(queue, item)
+
+    monkeypatch.setattr(heapq, "heappush", counted)
+    for seed in range(5):
+        draw = random.Random(seed)
+        either = [Option(1, (), ids, (), draw.gauss(0, 2)) for ids in [(UNKNOWN,), ()]]
+        assert len(next(best_paths([either] * 100, model, 10, 13)).options) == 100

@@ -77,19 +77,14 @@ class Programmed(ABC):
             tokens, found = reader.source(source), dict[str, Output]()
             program = self.program(tokens.words, request.decoding.fixed_length or USUAL_WORDS)
             for scale in _SCALES[: request.n_best]:
-                if program and (
-                    chosen := program.solved([*self._weights[:-1], scale * self._weights[-1]])
-                ):
-                    words = reader.unmask([x for n in chosen for x in program.words[n]], tokens)
-                    text, sums = (
-                        reader.write(words, tokens),
-                        np.array(program.features)[chosen].sum(0),
-                    )
+                weights = [*self._weights[:-1], scale * self._weights[-1]]
+                if program and (chosen := program.solved(weights)):
+                    words = [x for n in chosen for x in program.words[n]]
+                    text, tokenized = reader.output(words, tokens)
+                    sums = np.array(program.features)[chosen].sum(0)
                     features = dict(zip(self.tunable, sums.tolist(), strict=True))
                     score = float(sums @ self._weights)
-                    found.setdefault(
-                        text, Output(text, reader.tokenized(words, text), features, score)
-                    )
+                    found.setdefault(text, Output(text, tokenized, features, score))
             results.append(
                 sorted(found.values(), key=lambda x: -x.score) or [Output("", "", {}, 0.0)]
             )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
-from s2s.data_specs.tables import read_rows
+from s2s.data_specs.tables import read_rows, shard_paths
 from s2s.tasks.systems.classical.program import Constraint, Program, Programmed
 from s2s.tasks.systems.classical.words import FUNCTION_WORDS, PREPOSITIONS, is_word
 from s2s.tasks.systems.system import SystemSettings
@@ -49,6 +49,8 @@ class Rewrite(Programmed):
 
     def __init__(self, folder: Path, text: TextSettings) -> None:
         super().__init__(text)
+        if not shard_paths(folder):
+            raise ValueError("its table of rewrites is missing")
         self._keep = load_file(folder / KEEP_MODEL)
         self._rewrites: dict[tuple[str, ...], dict[tuple[str, ...], int]] = defaultdict(dict)
         for chunk, rendering, count in read_rows(folder, ["source", "target", "count"]):

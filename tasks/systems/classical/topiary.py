@@ -28,8 +28,9 @@ class TopiaryCard(SystemSettings):
 
 def trimmed(tokens: Sequence[str], room: int) -> list[str]:
     words = list(tokens)
-    if "-rrb-" in (plain := [x.lower() for x in words])[:_DATELINE]:
-        dashes = [i for i, x in enumerate(plain[:_DATELINE]) if x in ("--", "-", "_")]
+    opening = [x.lower() for x in words[:_DATELINE]]
+    if "-rrb-" in opening or ")" in opening:
+        dashes = [i for i, x in enumerate(opening) if x in ("--", "-", "_")]
         words = words[dashes[0] + 1 :] if dashes else words
     last_comma = max((i for i, x in enumerate(words) if x == ","), default=0)
     if last_comma and SAYING & {x.lower() for x in words[last_comma:]}:
@@ -74,9 +75,7 @@ class Topiary:
                 if is_word(x) and x not in kept and x.lower() not in FUNCTION_WORDS
             )
             topics = sorted(left, key=lambda x: -weights[x])[: budget - len(kept)]
-            words = reader.unmask([*topics, *kept], tokens)
-            text = reader.write(words, tokens)
-            results.append([Output(text, reader.tokenized(words, text), {}, 0.0)])
+            results.append([Output(*reader.output([*topics, *kept], tokens), {}, 0.0)])
         return results
 
 

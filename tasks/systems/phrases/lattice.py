@@ -34,7 +34,7 @@ class Path(NamedTuple):
     options: tuple[Option, ...]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)  # it would spell out every path to the node
 class _Node:
     """Hypotheses that every continuation scores alike."""
 
@@ -83,27 +83,31 @@ def best_paths(
 
 
 def _backwards(end: _Node) -> Iterator[Path]:
-    """A*, which is exact since each node knows the best way to it."""
-    order = count(0, -1)  # among equals the newest goes on, so that ties do not spread out
-    queue: list[tuple[float, int, _Node, int, Path]] = []
+    """A*, which is exact since each node knows the best way to it.
 
-    def offer(node: _Node, rank: int, rest: Path) -> None:
+    Paths are ranked by what they lose against the best, to which a best arrival adds exactly 0.
+    Their sums would differ by rounding, and lead through every one of countless tied paths.
+    """
+    order = count(0, -1)  # among equals the newest goes on, so that ties do not spread out
+    queue: list[tuple[float, int, _Node, int, Path, float]] = []
+
+    def offer(node: _Node, rank: int, rest: Path, lost: float) -> None:
         """An arrival waits until the next better one has been taken."""
         if rank == 0:
             node.arrivals.sort(key=_worth, reverse=True)
         if rank < len(node.arrivals):
-            worth = _worth(node.arrivals[rank]) + rest.score
-            heapq.heappush(queue, (-worth, next(order), node, rank, rest))
+            loss = lost + (_worth(node.arrivals[0]) - _worth(node.arrivals[rank]))
+            heapq.heappush(queue, (loss, next(order), node, rank, rest, lost))
 
-    offer(end, 0, Path(0.0, 0.0, ()))
+    offer(end, 0, Path(0.0, 0.0, ()), 0.0)
     while queue:
-        _, _, node, rank, rest = heapq.heappop(queue)
-        offer(node, rank + 1, rest)
+        loss, _, node, rank, rest, lost = heapq.heappop(queue)
+        offer(node, rank + 1, rest, lost)
         before, option, log_prob = node.arrivals[rank]
         options = () if node is end else (option, *rest.options)
         path = Path(rest.score + option.score + log_prob, rest.log_prob + log_prob, options)
         if before.arrivals:
-            offer(before, 0, path)
+            offer(before, 0, path, loss)
         else:
             yield path
 

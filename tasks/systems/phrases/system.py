@@ -132,10 +132,8 @@ class PhraseSystem:
                     continue
                 sums = [sum(x) for x in zip(*(one.features for one in path.options), strict=True)]
                 features = dict(zip([*self.table.features, *_COUNTS], sums, strict=False))
-                words = reader.unmask([*written], tokens)
-                text = reader.write(words, tokens)
                 features["language_model"] = path.log_prob
-                found[written] = Output(text, reader.tokenized(words, text), features, path.score)
+                found[written] = Output(*reader.output([*written], tokens), features, path.score)
                 if len(found) == request.n_best:
                     break
             results.append([*found.values()])
