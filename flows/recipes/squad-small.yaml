@@ -7,7 +7,7 @@ data:
   decoded_valid: 2000
   vocab: {vectors: glove.6B.50d}
 
-train: {epochs: 3, rate: 0.002, schedule: linear, decay_after: 1, patience: null}
+train: {epochs: 3, rate: 0.002, schedule: linear, decay_after: 1, patience: null, precision: mixed}
 
 systems:
   sentence-s2s-a-at-mp-gsa: &small

@@ -1,0 +1,120 @@
+"""Each paper's network at its size, on synthetic pairs of its corpus's lengths, and its timings.
+
+It needs only torch, NumPy and safetensors.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+sys.path.append(str(Path(__file__).parents[1] / "src"))  # for where s2s is not installed
+
+from s2s.s2s_models import settings as of
+from s2s.s2s_models.batches import Corpus, evaluation_order, training_order
+from s2s.s2s_models.cuda_graphs import with_recorded_steps
+from s2s.s2s_models.gradient import Gradient
+from s2s.s2s_models.interface import Model, build_model
+from s2s.s2s_models.optimizers import build_optimizer, update
+from s2s.s2s_models.processor import reused_memory
+from s2s.s2s_models.products import fixed_weights
+from s2s.s2s_models.search import search
+from s2s.s2s_models.team import Team
+
+_PAIRS = 6400
+
+
+@dataclass(frozen=True)
+class Paper:
+    model: of.ModelSettings
+    words: tuple[int, int]
+    lengths: tuple[int, int]  # the means of the source's and the target's
+    batch_size: int
+    optimizer: Any
+    beam: int
+
+    @property
+    def training(self) -> of.TrainSettings:
+        return of.TrainSettings(steps=1, batch_size=self.batch_size, optimizer=self.optimizer)
+
+    def build(self, device: torch.device) -> Model[Any]:
+        torch.manual_seed(0)
+        with device:
+            return build_model(self.model, *self.words)
+
+    def corpus(self, pairs: int = _PAIRS, spread: float = 0.3) -> Corpus:
+        """Lengths are log-normal, and words follow Zipf's law."""
+        draw = np.random.default_rng(0)
+
+        def side(words: int, mean: int) -> list[list[int]]:
+            lengths = (mean * draw.lognormal(-(spread**2) / 2, spread, pairs)).round().clip(1)
+            ranks = [(words - of.RESERVED) ** draw.random(int(x)) for x in lengths]
+            return [(x.astype(int) + of.RESERVED - 1).tolist() for x in ranks]
+
+        source, target = map(side, self.words, self.lengths)
+        if not self.model.ONE_VOCABULARY:
+            return Corpus.of(source=source, target=target)
+        tags = [[int(place < 3) for place in range(len(row))] for row in source]
+        return Corpus.of(source=source, target=target, copy_ids=source, tags=tags)
+
+
+PAPERS = {
+    "cho": Paper(of.ChoSettings(model="cho"), (15_000, 15_000), (18, 20), 64, "adadelta", 12),
+    "sutskever": Paper(
+        of.SutskeverSettings(model="sutskever"), (160_000, 80_000), (25, 29), 128, "sgd", 12
+    ),
+    "rnnsearch": Paper(
+        of.BahdanauSettings(model="bahdanau"), (30_000, 30_000), (23, 26), 80, "adadelta", 12
+    ),
+    "abs": Paper(of.RushSettings(model="rush"), (119_000, 69_000), (31, 8), 64, "sgd", 50),
+    "ras": Paper(of.ChopraSettings(model="chopra"), (119_000, 69_000), (31, 8), 32, "sgd", 10),
+    "luong": Paper(of.LuongSettings(model="luong"), (119_000, 69_000), (31, 8), 32, "sgd", 10),
+    "zhao": Paper(of.ZhaoSettings(model="zhao"), (45_000, 45_000), (140, 11), 64, "sgd", 10),
+}
+
+
+def steps(model: Model[Any], corpus: Corpus, settings: of.TrainSettings) -> Iterator[int]:
+    """The trainer's own step, without end. Yields each one's target tokens."""
+    gradient = Gradient(model.train(), corpus, settings, Team())
+    optimizer = build_optimizer(model.parameters(), settings)
+    for epoch in count():
+        for share in gradient.shares(training_order(corpus, settings, epoch)):
+            gradient.add(share)
+            update(optimizer, 1e-4, 5.0)
+            yield share.tokens
+
+
+def searches(
+    model: Model[Any], corpus: Corpus, paper: Paper, batch_size: int, graphs: bool = False
+) -> Iterator[int]:
+    """Yields each batch's sentences. An untrained model never ends, so the length is fixed."""
+    settings, device = of.SearchSettings(fixed_length=paper.lengths[1]), model.eval().device
+    model = with_recorded_steps(model) if graphs else model
+    sources = replace(corpus, target=None)
+    while True:
+        for rows in evaluation_order(sources, batch_size):
+            search(model, sources.batch(rows).to(device), paper.beam, settings)
+            yield len(rows)
+
+
+@reused_memory()
+def rate(work: Iterator[int], warm_up: float, seconds: float) -> float:
+    """Units a second. The device's queue is empty at both ends."""
+    wait: Callable[[], None] = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
+    for span in (warm_up, seconds):
+        started, done = time.perf_counter(), next(work)
+        while time.perf_counter() - started < span:
+            done += next(work)
+        wait()
+    return done / (time.perf_counter() - started)
+
+
+def search_rate(work: Iterator[int], warm_up: float, seconds: float) -> float:
+    with fixed_weights():
+        return rate(work, warm_up, seconds)

@@ -1,0 +1,59 @@
+"""s2s as a contender: the `train` stage itself, and the call that the `decode` stage times."""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from turns import Clock
+
+
+def train(clock: Clock) -> None:
+    import stages
+
+    from s2s.s2s_models.batches import Corpus, training_order
+    from s2s.tasks.engine.progress import Reporter
+    from s2s.tasks.engine.stage import Job
+
+    task = clock.task
+    node, inputs = stages.ready(task["recipe"], task["overrides"], Path(task["folder"]))[
+        f"train:{task['system']}"
+    ]
+    inputs["train"] = replace(inputs["train"], path=Path(task["pairs"]))
+    corpus, training = Corpus.open(inputs["train"].path), node.settings.train
+    batches = (rows for epoch in count() for rows in training_order(corpus, training, epoch))
+
+    class Timer(Reporter):
+        tokens, perplexity = 0, None
+
+        def point(self, step: int, values: dict[str, float]) -> None:
+            self.perplexity = values.get("valid/perplexity", self.perplexity)
+
+        def advance(self, done: int, total: int | None = None) -> None:
+            if done:
+                self.tokens += int((corpus.target.lengths(next(batches)) + 1).sum())
+            if done % task["steps"] == 0:
+                clock.end_turn(done=self.tokens, perplexity=self.perplexity)
+                self.tokens = 0
+
+    with TemporaryDirectory(dir=task["folder"]) as folder:
+        node.stage.build(Job(inputs, Path(folder), Path(folder), Timer(node.id)), node.settings)
+
+
+def decode(clock: Clock) -> None:
+    from s2s.tasks.systems.system import DEFAULTS, Defaults, Request, load_system
+    from s2s.tasks.text.reader import Source
+
+    task = clock.task
+    system, defaults = load_system(model := Path(task["model"])), Defaults.load(model / DEFAULTS)
+    sources = [*map(Source, Path(task["sources"]).read_text().splitlines())]
+    clock.end_turn()
+    for beam, shortlist in task["searches"]:
+        decoding = replace(defaults.decoding, shortlist=shortlist)
+        lists = system.decode(sources, Request(beam, decoding, pretokenized=True))
+        clock.end_turn(done=len(lists), outputs=[outputs[0].tokenized for outputs in lists])
+
+
+if __name__ == "__main__":
+    started = Clock()
+    {"train": train, "decode": decode}[started.task["work"]](started)

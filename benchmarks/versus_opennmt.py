@@ -1,0 +1,83 @@
+"""s2s against OpenNMT-py on the same model, data, batch size and threads, taking turns.
+
+Each ratio is s2s's speed over OpenNMT-py's. docs/performance.md has the method and the figures.
+"""
+
+import argparse
+import json
+import os
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import torch
+from ceiling import ceiling
+from versus.races import Race, Track
+
+RACES = ("train", "decode", "zhao_train")
+
+
+def summary(race: Race, most: float) -> dict[str, Any]:
+    rates = {name: [x.told["done"] / x.seconds for x in own] for name, own in race.turns.items()}
+
+    def ratios(ours: str, theirs: str) -> list[float]:
+        return [round(a / b, 2) for a, b in zip(rates[ours], rates[theirs], strict=True)]
+
+    found = ratios("s2s", "opennmt")
+    figures: dict[str, Any] = {"ratio": median(found), "spread": [min(found), max(found)]}
+    if "opennmt_tuned" in rates:
+        figures["ratio_to_tuned"] = median(ratios("s2s", "opennmt_tuned"))
+    figures |= {f"ratio_of_{x}": median(ratios(x, "opennmt")) for x in rates if "s2s_" in x}
+    shares = {x: median(rates[x]) * race.operations / most for x in ("s2s", "opennmt")}
+    return figures | {
+        "share_of_ceiling": {name: round(share, 2) for name, share in shares.items()},
+        "a_second": {name: round(median(own), 1) for name, own in rates.items()},
+        "peak_gb": {name: round(own[-1].peak_gb, 2) for name, own in race.turns.items()},
+        **race.facts,
+    }
+
+
+def measure(track: Track, cores: int, races: list[str], epochs: int) -> dict[str, Any]:
+    runs = dict(zip(RACES, (track.train_small, track.decode, track.train_zhao), strict=True))
+    chosen = [runs[name] for name in races]
+    chosen += [partial(track.train_epochs, epochs=epochs)] if epochs else []
+    figures = {}
+    for run in chosen:
+        found, most = run(cores), ceiling(cores)
+        for name, race in found.items():
+            figures[name] = summary(race, most) | {"ceiling_gflops": round(most / 1e9)}
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    data = os.environ.get("S2S_DATA")
+    add("--data", type=Path, default=data, required=not data, help="holds multi30k/ and squad/")
+    add("--folder", type=Path, default="workspace/benchmark", help="keeps what is set up once")
+    add("--cores", type=int, nargs="+", default=[1, 2])
+    add("--races", nargs="*", choices=RACES, default=RACES)
+    add("--rounds", type=int, default=3, help="timed turns of each contender")
+    add("--epochs", type=int, default=0, help="also train both for so many, and compare perplexity")
+    add("--json", action="store_true")
+    given = parser.parse_args()
+    if max(given.cores) > len(os.sched_getaffinity(0)):
+        parser.error("there are fewer cores than that. Give --cores 1.")
+    track = Track(given.folder.resolve(), given.data.resolve(), given.rounds)
+    by_cores = {cores: measure(track, cores, given.races, given.epochs) for cores in given.cores}
+    if given.json:
+        first = by_cores[given.cores[0]]
+        headline = {name: x["ratio"] for name, x in first.items()}
+        headline["spread"] = {name: x["spread"] for name, x in first.items()}
+        machine = {"cpu": torch.cpu.get_capabilities()["cpu_name"], "torch": torch.__version__}
+        print(json.dumps(headline | {"machine": machine, "by_cores": by_cores}, indent=1))
+        return
+    for cores, figures in by_cores.items():
+        for name, x in figures.items():
+            print(f"{name}, {cores} of the cores: {x.pop('ratio')}×")
+            print(*(f"  {key}: {value}" for key, value in x.items()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
