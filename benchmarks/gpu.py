@@ -15,11 +15,12 @@ import torch
 from paper_models import PAPERS, Paper, rate, search_rate, searches, steps
 
 from s2s.s2s_models.batches import Corpus
-from s2s.s2s_models.interface import Loss, Model, best_device
+from s2s.s2s_models.interface import Loss, best_device
 from s2s.s2s_models.output import CopyScores, OutputLayer
 from s2s.s2s_models.settings import PAD
 
 _SQUAD_TOKENS = 75_722 * 12  # about those of an epoch's questions
+_SENTENCES = 32  # in a batch of the search
 
 
 def plain_loss(
@@ -28,7 +29,8 @@ def plain_loss(
     """All the logits at once, with autograd's own backward pass."""
     logits = layer(features)
     if copy is None:
-        nll = torch.nn.functional.cross_entropy(logits.mT, target, reduction="none")
+        flat = logits.flatten(0, 1), target.flatten()
+        nll = torch.nn.functional.cross_entropy(*flat, reduction="none").view_as(target)
     else:
         gold = torch.logaddexp(logits.gather(2, target.unsqueeze(2)).squeeze(2), copy.gold)
         nll = torch.logaddexp(logits.logsumexp(2), copy.total) - gold
@@ -51,52 +53,43 @@ def plain_steps(model: Any, corpus: Corpus, paper: Paper) -> Iterator[int]:
         yield tokens
 
 
-def measure(paper: Paper, seconds: float) -> dict[str, Any]:
+def plainly(paper: Paper, seconds: float) -> dict[str, float]:
     corpus, device = paper.corpus(), best_device()
-    training, sources = paper.training, paper.corpus(256)
-    recorded = replace(training, cuda_graphs=True)
-
-    def model() -> Model[Any]:
-        return paper.build(device)
-
-    # Graphs are recorded as each shape comes up for the second time, so they warm up for longer.
-    runs = {
-        "plain_tokens": lambda: rate(plain_steps(model(), corpus, paper), seconds / 3, seconds),
-        "tokens": lambda: rate(steps(model(), corpus, training), seconds / 3, seconds),
-        "sentences": lambda: search_rate(searches(model(), sources, paper, 32), 0, seconds),
-        "graphs_tokens": lambda: rate(steps(model(), corpus, recorded), 3 * seconds, seconds),
-        "graphs_sentences": lambda: search_rate(
-            searches(model(), sources, paper, 32, graphs=True), seconds, seconds
-        ),
+    plain = rate(plain_steps(paper.build(device), corpus, paper), seconds / 3, seconds)
+    tokens = rate(steps(paper.build(device), corpus, paper.training), seconds / 3, seconds)
+    work = searches(paper.build(device), paper.corpus(256), paper, _SENTENCES)
+    return {
+        "plain_tokens_a_second": plain,
+        "tokens_a_second": tokens,
+        "ratio": tokens / plain,
+        "sentences_a_second": search_rate(work, 0, seconds),
     }
-    figures: dict[str, Any] = {}
-    for name, run in runs.items():
-        if device.type == "cuda" or not name.startswith("graphs"):
-            try:
-                figures[f"{name}_a_second"] = round(run(), 1)
-            except RuntimeError as error:  # the other figures are still worth having
-                figures[f"{name}_error"] = str(error).partition("\n")[0]
-            torch.cuda.empty_cache()
-    return figures
+
+
+def with_graphs(paper: Paper, seconds: float) -> dict[str, float]:
+    """Each shape is recorded when it comes up for the second time, so the warm-up is longer."""
+    device, training = best_device(), replace(paper.training, cuda_graphs=True)
+    tokens = rate(steps(paper.build(device), paper.corpus(), training), 3 * seconds, seconds)
+    work = searches(paper.build(device), paper.corpus(256), paper, _SENTENCES, graphs=True)
+    return {"tokens_a_second": tokens, "sentences_a_second": search_rate(work, seconds, seconds)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=PAPERS, default=PAPERS)
     parser.add_argument("--seconds", type=float, default=4, help="of each timing")
-    given = parser.parse_args()
-    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
+    given, has_gpu = parser.parse_args(), torch.cuda.is_available()
+    device = torch.cuda.get_device_name() if has_gpu else "no GPU"
     print(json.dumps({"device": device, "torch": torch.__version__}), flush=True)
-    has_failed = False
-    for name in given.models:
-        figures = measure(PAPERS[name], given.seconds)
-        if name == "zhao" and "tokens_a_second" in figures:
-            figures["extrapolated_epoch_seconds"] = round(
-                _SQUAD_TOKENS / figures["tokens_a_second"]
-            )
-        print(json.dumps({"model": name} | figures), flush=True)
-        has_failed |= any(key.endswith("error") for key in figures)
-    raise SystemExit(has_failed)
+    # Graphs come last, since a failed recording can leave the device unusable.
+    for measure in (plainly, with_graphs)[: 1 + has_gpu]:
+        for name in given.models:
+            figures = measure(PAPERS[name], given.seconds)
+            if name == "zhao":
+                figures["extrapolated_epoch_seconds"] = _SQUAD_TOKENS / figures["tokens_a_second"]
+            line = {"model": name, "cuda_graphs": measure is with_graphs}
+            print(json.dumps(line | {k: round(x, 2) for k, x in figures.items()}), flush=True)
+            torch.cuda.empty_cache()
 
 
 if __name__ == "__main__":

@@ -93,8 +93,10 @@ def steps(model: Model[Any], corpus: Corpus, settings: of.TrainSettings) -> Iter
 def searches(
     model: Model[Any], corpus: Corpus, paper: Paper, batch_size: int, graphs: bool = False
 ) -> Iterator[int]:
-    """Yields each batch's sentences. An untrained model never ends, so the length is fixed."""
-    settings, device = of.SearchSettings(fixed_length=paper.lengths[1]), model.eval().device
+    """Yields each batch's sentences. Each output is given the targets' mean length."""
+    settings = of.SearchSettings(max_length_ratio=0, max_length_extra=paper.lengths[1])
+    device = model.eval().device
+    model.get_parameter("output.bias").detach()[of.END] = -1e4
     model = with_recorded_steps(model) if graphs else model
     sources = replace(corpus, target=None)
     while True:

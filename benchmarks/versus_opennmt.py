@@ -29,9 +29,10 @@ def summary(race: Race, most: float) -> dict[str, Any]:
     if "opennmt_tuned" in rates:
         figures["ratio_to_tuned"] = median(ratios("s2s", "opennmt_tuned"))
     figures |= {f"ratio_of_{x}": median(ratios(x, "opennmt")) for x in rates if "s2s_" in x}
-    shares = {x: median(rates[x]) * race.operations / most for x in ("s2s", "opennmt")}
+    if race.operations:
+        shares = {x: median(rates[x]) * race.operations / most for x in ("s2s", "opennmt")}
+        figures["share_of_ceiling"] = {name: round(share, 2) for name, share in shares.items()}
     return figures | {
-        "share_of_ceiling": {name: round(share, 2) for name, share in shares.items()},
         "a_second": {name: round(median(own), 1) for name, own in rates.items()},
         "peak_gb": {name: round(own[-1].peak_gb, 2) for name, own in race.turns.items()},
         **race.facts,
@@ -44,7 +45,8 @@ def measure(track: Track, cores: int, races: list[str], epochs: int) -> dict[str
     chosen += [partial(track.train_epochs, epochs=epochs)] if epochs else []
     figures = {}
     for run in chosen:
-        found, most = run(cores), ceiling(cores)
+        before, found = ceiling(cores), run(cores)
+        most = max(before, ceiling(cores))
         for name, race in found.items():
             figures[name] = summary(race, most) | {"ceiling_gflops": round(most / 1e9)}
     return figures

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 from s2s.flows.claims import claim_tests
@@ -95,13 +96,13 @@ def _departure(recipe: Recipe, paper: Recipe, row: Row, unofficial: set[Node]) -
     def made(one: Recipe, name: str) -> list[object]:
         system = one.systems[name]
         values = system.values([x for x in KINDS[system.model.model].sections if x != "decode"])
-        for hardware in ("seed", "devices", "micro_batch", "precision"):
+        for hardware in ("seed", "devices", "micro_batch", "cuda_graphs", "precision"):
             values.get("train", {}).pop(hardware, None)
         return [values, *(made(one, other) for other in system.builds_on if other in one.systems)]
 
     def scored(one: Recipe) -> object:
         decode = one.systems[row.system].decode_on[test_set]
-        return one.sections.protocol_of(test_set), decode.decoding
+        return one.sections.protocol_of(test_set), replace(decode.decoding, cuda_graphs=False)
 
     mine, theirs = (x.sections.data.model_dump(exclude=unread) for x in (recipe, paper))
     if unofficial or mine != theirs:

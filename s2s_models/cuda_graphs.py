@@ -1,5 +1,6 @@
 """CUDA graphs, which launch a loop's thousands of small kernels as one."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ WIDTH_STEP = 8  # a graph holds for one shape, so batches are padded to few widt
 Function = Callable[..., Sequence[Tensor]]
 
 _IS_RECORDING = ContextVar("is_recording", default=False)
+_ONE_RECORDING = threading.Lock()  # each begins by waiting for the device, which breaks another
 
 
 def is_recording() -> bool:
@@ -45,7 +47,7 @@ class Recorder:
         """What does the work, and the tensors that it writes to. Nothing runs yet."""
         graph = torch.cuda.CUDAGraph()
         # Another thread pins the next batch meanwhile.
-        with torch.cuda.graph(graph, self._pool, self._stream, capture_error_mode="thread_local"):
+        with _ONE_RECORDING, torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
             outputs = work()
         return graph.replay, outputs
 
@@ -59,14 +61,16 @@ class _Graph(NamedTuple):
 class Graphs:
     """One function's graphs. A shape runs plainly the first time, and is recorded the second."""
 
-    def __init__(self) -> None:
-        self._recorder = Recorder()
+    def __init__(self, most: int) -> None:
+        """Each graph keeps its inputs and outputs, so shapes past the first `most` run plainly."""
+        self._recorder, self._most = Recorder(), most
         self._graphs: dict[tuple[torch.Size, ...], _Graph | None] = {}
 
     def run(self, function: Function, *inputs: Tensor) -> Sequence[Tensor]:
         shapes = tuple(x.shape for x in inputs)
         if shapes not in self._graphs:
-            self._graphs[shapes] = None
+            if len(self._graphs) < self._most:
+                self._graphs[shapes] = None
             return self._recorder.warm_up(_recorded(function, inputs))
         if (graph := self._graphs[shapes]) is None:
             fixed = [x.clone() for x in inputs]
@@ -115,7 +119,7 @@ def _filled(rows: Tensor, sentences: int) -> Tensor:
 class _RecordedSteps(Model[_Filled]):
     def __init__(self, model: Model[Any]) -> None:
         super().__init__(model.target_words)
-        self.context, self.model, self._graphs = model.context, model, Graphs()
+        self.context, self.model, self._graphs = model.context, model, Graphs(most=64)
 
     def encode(self, batch: Batch) -> _Filled:
         every = torch.arange(len(batch), device=batch.source.device)

@@ -51,7 +51,7 @@ class Gradient:
         if team.size > 1:
             self._objective = DistributedDataParallel(self._objective, broadcast_buffers=False)
         is_recorded = settings.cuda_graphs and cuda_graphs.Recorder.suits(self._device)
-        self._graphs = cuda_graphs.Graphs() if is_recorded else None
+        self._graphs = cuda_graphs.Graphs(most=1000) if is_recorded else None
         # A graph adds to the very tensors that it was recorded with.
         self._fixed_gradients = [
             (x, torch.zeros_like(x)) for x in model.parameters() if is_recorded and x.requires_grad

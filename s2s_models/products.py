@@ -137,7 +137,8 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, None, None]:
         gradient = d_outputs[0].contiguous()
-        context.uses.met.append((*context.saved_tensors, gradient))
+        if context.needs_input_grad[1]:
+            context.uses.met.append((*context.saved_tensors, gradient))
         return context.uses.backward(gradient) if context.needs_input_grad[0] else None, None, None
 
 

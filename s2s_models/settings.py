@@ -195,7 +195,7 @@ class TrainSettings(_Closed):
 
     batch_size: int = bounded(64, gt=0)
     bucket_batches: int = bounded(100, gt=0)  # how many batches are sorted by length together
-    # How a batch is worked through. None changes its gradient, so none makes a training stale.
+    # How a batch is worked through. Only rounding and draws change, so no training goes stale.
     devices: int = bounded(1, gt=0, le=64)  # GPUs of one machine, or else processes
     micro_batch: int | None = bounded(None, gt=0)  # the most pairs on a device at once
     cuda_graphs: bool = False

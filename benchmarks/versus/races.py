@@ -36,7 +36,7 @@ _HERE = Path(__file__).parent
 
 @dataclass
 class Race:
-    operations: float  # in a token of training, or in a decoded sentence
+    operations: float | None  # in a token of training, or in a decoded sentence
     turns: dict[str, list[Turn]]  # by contender
     facts: dict[str, Any] = field(default_factory=dict)
 
@@ -101,7 +101,7 @@ class Track:
         theirs = {"work": "train", "config": str(config), "steps": 1, "flags": []}
         with self._started(cores, ours, theirs) as contenders:
             turns = self._after_warming_up(contenders)
-        return {"zhao_train": Race(_to_train(node.settings.model, vocab, batch, 8), turns)}
+        return {"zhao_train": Race(_to_train(node.settings.model, vocab, batch, 64), turns)}
 
     def decode(self, cores: int) -> dict[str, Race]:
         built = self._ready("small", "package")
@@ -109,7 +109,10 @@ class Track:
         system, sources = load_network(inputs["system"].path), self._folder / "sources.txt"
         reader = Reader(system.text, pretokenized=False)
         rows = list(read_rows(inputs["sources/0"].path, SIDES))
-        write_lines(sources, (" ".join(reader.source(Source(x)).words) for x, _ in rows))
+        lines = [" ".join(reader.source(Source(x)).words) for x, _ in rows]
+        write_lines(sources, lines)
+        # s2s's weights expect the end symbol, which OpenNMT-py does not add to a source.
+        write_lines(closed := self._folder / "closed.txt", (f"{x} </s>" for x in lines))
         references = [" ".join(reader.target(target)) for _, target in rows]
         torch.save(opennmt_setup.renamed(copy_weights(system.model)), self._folder / "weights.pt")
 
@@ -118,6 +121,7 @@ class Track:
         ours = task | {"model": str(inputs["system"].path)}
         ours["searches"] = [*searches.values()] * self._rounds
         theirs = task | {"model": self._checkpoint(), "weights": str(self._folder / "weights.pt")}
+        theirs["sources"] = str(closed)
         theirs["searches"] = [*SEARCHES.values()] * self._rounds
         turns: dict[str, dict[str, list[Turn]]] = {name: {} for name in searches}
         with self._started(cores, {"s2s": ours}, theirs) as contenders:
@@ -132,8 +136,8 @@ class Track:
             system.model, Corpus.open(built["train:small"][1]["valid"].path), 100
         )
         return {
-            name: _decoded(operations, beam, turns[name], references)
-            for name, (beam, _) in searches.items()
+            name: _decoded(None if shortlist else operations, beam, turns[name], references)
+            for name, (beam, shortlist) in searches.items()
         }
 
     def _checkpoint(self) -> str:
@@ -203,7 +207,7 @@ def _one_batch(corpus: Corpus, folder: Path) -> Corpus:
 
 
 def _decoded(
-    operations: Operations, beam: int, turns: dict[str, list[Turn]], references: list[str]
+    operations: Operations | None, beam: int, turns: dict[str, list[Turn]], references: list[str]
 ) -> Race:
     outputs = {name: turns[name][-1].told["outputs"] for name in ("s2s", "opennmt")}
     tokens = float(np.mean([len(x.split()) + 1 for x in outputs["s2s"]]))
@@ -214,4 +218,4 @@ def _decoded(
         },
         "equal_outputs": sum(a == b for a, b in zip(*outputs.values(), strict=True)),
     }
-    return Race(operations.to_search(beam, tokens), turns, facts)
+    return Race(operations and operations.to_search(beam, tokens), turns, facts)

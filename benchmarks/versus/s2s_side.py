@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import count
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from turns import Clock
 def train(clock: Clock) -> None:
     import stages
 
+    from s2s.s2s_models import trainer
     from s2s.s2s_models.batches import Corpus, training_order
     from s2s.tasks.engine.progress import Reporter
     from s2s.tasks.engine.stage import Job
@@ -36,11 +38,13 @@ def train(clock: Clock) -> None:
                 clock.end_turn(done=self.tokens, perplexity=self.perplexity)
                 self.tokens = 0
 
+    trainer._CHECKPOINT_SECONDS = inf  # its clock would run on through the others' turns
     with TemporaryDirectory(dir=task["folder"]) as folder:
         node.stage.build(Job(inputs, Path(folder), Path(folder), Timer(node.id)), node.settings)
 
 
 def decode(clock: Clock) -> None:
+    from s2s.flows.recipe_schema import Decode
     from s2s.tasks.systems.system import DEFAULTS, Defaults, Request, load_system
     from s2s.tasks.text.reader import Source
 
@@ -50,7 +54,8 @@ def decode(clock: Clock) -> None:
     clock.end_turn()
     for beam, shortlist in task["searches"]:
         decoding = replace(defaults.decoding, shortlist=shortlist)
-        lists = system.decode(sources, Request(beam, decoding, pretokenized=True))
+        request = Request(beam, decoding, pretokenized=True, keep_attention=Decode().keep_attention)
+        lists = system.decode(sources, request)
         clock.end_turn(done=len(lists), outputs=[outputs[0].tokenized for outputs in lists])
 
 

@@ -5,7 +5,6 @@ A contender reads its task from its arguments, and calls `end_turn` after each p
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import time
@@ -65,7 +64,9 @@ class Clock:
 
     def end_turn(self, **told: Any) -> None:
         seconds = time.perf_counter() - self._started
-        peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+        # `getrusage` would count the parent's peak too.
+        peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+        peak_gb = int(peak) * 1024 / 1e9
         print(json.dumps([seconds, peak_gb, told]), file=self._answers, flush=True)
         self._wait()
 

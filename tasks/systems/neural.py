@@ -81,10 +81,10 @@ class NeuralSystem:
         filled = [index for index, source in enumerate(tokens) if source.words]
         corpus, done = self._corpus([tokens[index] for index in filled]), len(sources) - len(filled)
         model = self.model.eval()
-        if request.decoding.cuda_graphs:
-            model = with_recorded_steps(model)
         advance(done)
         batch_size = max(1, min(request.batch_size, _MOST_HYPOTHESES // request.beam))
+        if request.decoding.cuda_graphs and len(filled) > batch_size:  # or recording would not pay
+            model = with_recorded_steps(model)
         for rows in evaluation_order(corpus, batch_size):
             is_pictured = filled[rows.min()] < request.keep_attention
             found = self._search(model, corpus.batch(rows).to(model.device), request, is_pictured)
