@@ -32,7 +32,7 @@ class Hook(Protocol):
         """The most that the hook adds to one word's score. The early stop relies on it."""
 
     def adjust(self, scores: Tensor, prefixes: Prefixes) -> None:
-        """Change the next words' scores, (rows, words), in place. -inf forbids a word."""
+        """Add to the next words' unnormalised scores, (rows, words). -inf forbids a word."""
 
     def memory(self, tokens: Tensor) -> Tensor:
         """All of `tokens` that, with the next word, bears on later words. Merging relies on it."""

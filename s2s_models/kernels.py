@@ -33,15 +33,15 @@ class _Tanh(torch.autograd.Function):
         return torch.ops.aten.tanh_backward(*d_outputs, *context.saved_tensors)
 
 
-def exp_below(values: Tensor, top: Tensor, out: Tensor | None = None) -> Tensor:
-    """exp(values − top), with no gradient."""
-    return torch.add(top * -_LOG2_E, values, alpha=_LOG2_E, out=out).exp2_()
+def exp_below_(values: Tensor, top: Tensor) -> Tensor:
+    """exp(values − top), in place."""
+    return torch.add(top * -_LOG2_E, values, alpha=_LOG2_E, out=values).exp2_()
 
 
-def log_total(logits: Tensor) -> Tensor:
-    """`logsumexp` of each row of (rows, words), as (rows, 1)."""
+def log_total_(logits: Tensor) -> Tensor:
+    """`logsumexp` of each row of (rows, words), as (rows, 1). It overwrites `logits`."""
     top = logits.amax(1, keepdim=True)
-    return exp_below(logits, top).sum(1, keepdim=True).log_().add_(top)
+    return exp_below_(logits, top).sum(1, keepdim=True).log_().add_(top)
 
 
 def top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:

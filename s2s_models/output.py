@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from s2s.s2s_models.interface import Loss
-from s2s.s2s_models.kernels import exp_below
+from s2s.s2s_models.kernels import exp_below_
 from s2s.s2s_models.products import Linear, multiply, product_type, weight_gradient
 from s2s.s2s_models.settings import PAD
 
@@ -109,7 +109,7 @@ class _FusedCrossEntropy(torch.autograd.Function):
             generated = (logits.gather(1, gold) - top).masked_fill_(is_own_word, -torch.inf)
             gold_logit = torch.logaddexp(generated, copied)
             mean_logit = logits.mean(1, keepdim=True) - top if smoothing else 0.0
-            total = exp_below(logits, top, out=logits).sum(1, keepdim=True) + all_copied.exp()
+            total = exp_below_(logits, top).sum(1, keepdim=True) + all_copied.exp()
             nll[rows] = (counted * (total.log() - gold_logit)).squeeze(1)
             uniform_nll[rows] = (counted * (total.log() - mean_logit)).squeeze(1)
             if not needs_gradient:

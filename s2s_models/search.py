@@ -114,22 +114,21 @@ def _best_words(
     logits: Tensor, count: int, must_end: Tensor, hooks: Sequence[Hook], prefixes: Prefixes
 ) -> _Candidates:
     """Choose on the raw logits, and normalise only what was chosen."""
-    log_total = kernels.log_total(logits)
-    scores, shift = logits, log_total
-    if hooks:
-        scores, shift = logits - log_total, torch.zeros_like(log_total)
-    ending = scores[:, END].clone()
+    scores, symbols = logits.clone() if hooks else logits, logits[:, : END + 1].clone()
     for hook in hooks:
         hook.adjust(scores, prefixes)
     scores[:, PAD] = scores[:, START] = -torch.inf
-    if hooks:
-        must_end = must_end | scores.amax(1).isinf()
-    if must_end.any():  # the length limit outranks a hook, and so does having no word left
-        ending = torch.where(scores[:, END].isfinite(), scores[:, END], ending)
-        scores[must_end] = -torch.inf
-        scores[must_end, END] = ending[must_end]
     best, words = kernels.top(scores, min(count, scores.shape[1]))
-    return _Candidates(words, best - shift, logits.gather(1, words) - log_total)
+
+    # The length limit outranks a hook, and so does having no word left.
+    must_end = (must_end | best[:, 0].isinf()).unsqueeze(1)
+    ending = torch.full_like(best, -torch.inf)
+    ending[:, 0] = torch.where(scores[:, END].isfinite(), scores[:, END], symbols[:, END])
+    best, words = torch.where(must_end, ending, best), words.masked_fill(must_end, END)
+
+    logits[:, : END + 1] = symbols
+    chosen, log_total = logits.gather(1, words), kernels.log_total_(logits)
+    return _Candidates(words, best - log_total, chosen - log_total)
 
 
 def _merge(

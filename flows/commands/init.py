@@ -106,12 +106,15 @@ def init(arguments: Namespace) -> None:
         output.write_text(text, "utf-8")
     else:
         print(text, end="")
-    tell(f"This is {task}, from {' to '.join(languages)}. If not, give --task or --languages.")
+    tell(
+        f"The recipe assumes {task}, from {' to '.join(languages)}. "
+        "To change that, give --task, or --languages such as en fr."
+    )
     for key, cell in zip(("source", "target"), opening, strict=False):
         column = f", in column {named[key]!r}" if key in named else ""
         tell(f"  The first {key}{column}: {cell[:70]!r}")
     if not other:
-        tell("  If that is wrong, name the columns with --source and --target, or number them.")
+        tell("  If that is wrong, give --source and --target, as names or as numbers from 1.")
 
 
 def _holds_questions(path: Path, named: dict[str, str], task: str | None) -> bool:

@@ -97,5 +97,7 @@ def test_the_best_words_by_blocks_are_the_best_words(words, count):
 def test_the_log_total_and_tanh_hold_at_the_extremes(hasten):
     hasten()
     values = torch.tensor([[-torch.inf, -90, -1e-4, 0, 1e-4, 3], [-torch.inf, 0, 1, 200, 201, 5]])
-    torch.testing.assert_close(kernels.log_total(values), values.logsumexp(1, keepdim=True))
+    torch.testing.assert_close(
+        kernels.log_total_(values.clone()), values.logsumexp(1, keepdim=True)
+    )
     torch.testing.assert_close(kernels.tanh(values), values.tanh(), atol=3e-7, rtol=0)
