@@ -10,6 +10,7 @@ import torch
 
 _CPU = torch.cpu.get_capabilities()
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # glibc's `mallopt`
+_LARGEST_KEPT = 3 * 2**25  # bytes; larger tensors would leave wide holes in the heap
 _REUSING = threading.Lock()  # the setting is the whole process's
 
 
@@ -33,7 +34,8 @@ def reused_memory() -> Iterator[None]:
         yield
         return
     libc = ctypes.CDLL(None)
-    libc.mallopt(_MMAP_MAX, 0)
+    if not libc.mallopt(_MMAP_THRESHOLD, _LARGEST_KEPT):  # an old glibc takes at most 32 MiB
+        libc.mallopt(_MMAP_MAX, 0)
     libc.mallopt(_TRIM_THRESHOLD, -1)
     try:
         yield
