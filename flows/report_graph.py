@@ -64,11 +64,12 @@ def _published(
             place = row.system, row.test_set, row.beam
             score = next((x for x in scores if (x.system, x.test_set, x.beam) == place), None)
             datasets = {x for x in score.ancestors() if x.dataset} if score else set()
-            obstacle = "this run does not have it"
             if score:
                 obstacle = paper.obstacle or _departure(
                     recipe, _papers_recipe(name), row, datasets & unofficial
                 )
+            else:
+                obstacle = _lack(recipe, row)
             for metric, value in zip(paper.metrics, row.values, strict=True):
                 yield Published(
                     paper=paper.title,
@@ -81,6 +82,14 @@ def _published(
                     obstacle=obstacle,
                     datasets=tuple(sorted(x.id for x in datasets)),
                 )
+
+
+def _lack(recipe: Recipe, row: Row) -> str:
+    if not row.system:
+        return "s2s does not reproduce it"
+    if row.system not in recipe.systems:
+        return "this run does not have it"
+    return f"not decoded on that set with beam {row.beam}"
 
 
 @cache

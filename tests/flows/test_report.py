@@ -8,7 +8,7 @@ from s2s.flows.claims import claim_tests
 from s2s.flows.papers import PAPERS
 from s2s.flows.recipe import load_recipe
 from s2s.flows.recipe_layers import BUILT_IN
-from s2s.flows.report_graph import _departure
+from s2s.flows.report_graph import _departure, _published
 from tests.flows.building import build, graph_of
 
 MARKUP = "<script>alert(1)</script> &amp; <img src=x> $x^$ {{7*7}}"
@@ -96,6 +96,14 @@ def test_an_inherited_claim_without_its_system_is_only_listed():
     report = graph_of(load_recipe("multi30k-study", ["systems.forward=null"]))[-1]
     assert [bool(x.obstacle) for x in report.settings.claims] == [True, False, False, False]
     assert all(x.obstacle for x in report.settings.published)
+
+
+def test_a_published_figure_says_what_the_run_lacks():
+    recipe = load_recipe("gigaword-small", ["systems.luong=null"])
+    obstacles = {x.name: x.obstacle for x in _published(recipe, [], set())}
+    assert obstacles["TOPIARY"] == "s2s does not reproduce it"
+    assert obstacles["ABS"] == "not decoded on that set with beam 50"
+    assert obstacles["Luong-NMT"] == "this run does not have it"
 
 
 @pytest.mark.parametrize(
