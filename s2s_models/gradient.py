@@ -13,7 +13,7 @@ from torch.nn.parallel import DistributedDataParallel
 from s2s.s2s_models import cuda_graphs
 from s2s.s2s_models.batches import Batch, Corpus
 from s2s.s2s_models.interface import Loss, Model
-from s2s.s2s_models.processor import gains_from_bf16
+from s2s.s2s_models.processor import Heap, gains_from_bf16
 from s2s.s2s_models.products import fixed_weights
 from s2s.s2s_models.ragged import Rows
 from s2s.s2s_models.settings import TrainSettings
@@ -47,6 +47,7 @@ class Gradient:
     ) -> None:
         self._corpus, self._settings, self._team = corpus, settings, team
         self._device, self._mixed = model.device, _takes_bf16(settings.precision, model.device)
+        self._heap = Heap()
         self._objective: nn.Module = _Objective(model, settings.label_smoothing)
         if team.size > 1:
             self._objective = DistributedDataParallel(self._objective, broadcast_buffers=False)
@@ -83,6 +84,7 @@ class Gradient:
 
     def add(self, share: Share) -> Tensor:
         """Returns the share's summed loss. Nothing here waits for the device."""
+        self._heap.release_holes()
         objective, losses = self._objective, []
         divisor = share.tokens if self._settings.loss_per == "token" else share.pairs
         weight = self._team.size * share.counts / divisor  # the processes' gradients are averaged

@@ -1,5 +1,6 @@
 """The softmax layer, fused with its loss."""
 
+import math
 from typing import Any, NamedTuple
 
 import torch
@@ -11,7 +12,8 @@ from s2s.s2s_models.products import Linear, multiply, product_type, weight_gradi
 from s2s.s2s_models.settings import PAD
 
 # Logits held at a time: few enough to bound the memory, and enough to keep the device busy.
-_CPU_LOGITS, _GPU_LOGITS = 2**24, 2**27
+_CPU_LOGITS, _GPU_LOGITS = 2**24, 2**28
+_CPU_WEIGHTS = 2**22  # whose gradient is taken at a time, so that no second whole one is needed
 
 
 class CopyScores(NamedTuple):
@@ -91,13 +93,15 @@ class _FusedCrossEntropy(torch.autograd.Function):
         needs_gradient: bool,
     ) -> tuple[Tensor, Tensor]:
         words = len(weight)
-        chunk = max(1, (_CPU_LOGITS if features.is_cpu else _GPU_LOGITS) // words)
+        chunks = math.ceil(len(features) * words / (_CPU_LOGITS if weight.is_cpu else _GPU_LOGITS))
+        chunk = math.ceil(len(features) / chunks)
+        block = math.ceil(_CPU_WEIGHTS / weight.shape[1]) if weight.is_cpu else words
         is_word = (target != PAD).to(weight.dtype)
         nll, uniform_nll = torch.empty_like(is_word), torch.zeros_like(is_word)
         x, w, b = (tensor.to(product_type(weight)) for tensor in (features, weight, bias))
         if needs_gradient:
-            d_x, d_b, d_copy = torch.empty_like(x), torch.zeros_like(bias), torch.empty_like(copy)
-        d_w: Tensor | None = None
+            d_x, d_copy = torch.empty_like(x), torch.empty_like(copy)
+            d_w, d_b = torch.zeros_like(weight), torch.zeros_like(bias)
 
         for start in range(0, len(x), chunk):
             rows = slice(start, start + chunk)
@@ -124,8 +128,9 @@ class _FusedCrossEntropy(torch.autograd.Function):
             d_b += gradient.sum(0)
             gradient = gradient.to(x.dtype)
             d_x[rows] = multiply(gradient, w.T)
-            share = weight_gradient(x[rows], gradient)
-            d_w = share.to(weight.dtype) if d_w is None else d_w.add_(share)
+            for at in range(0, words, block):
+                d_w[at : at + block] += weight_gradient(x[rows], gradient[:, at : at + block])
+            del logits, gradient  # or they would stand beside the next chunk's
 
         if needs_gradient:
             context.save_for_backward(d_x.to(features.dtype), d_w, d_b, d_copy)

@@ -10,7 +10,8 @@ import torch
 
 _CPU = torch.cpu.get_capabilities()
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # glibc's `mallopt`
-_LARGEST_KEPT = 3 * 2**25  # bytes; larger tensors would leave wide holes in the heap
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_GROWTH = 2**26  # bytes
 _REUSING = threading.Lock()  # the setting is the whole process's
 
 
@@ -30,18 +31,32 @@ def gains_from_bf16(cpu: Mapping[str, object] = _CPU) -> bool:
 @contextmanager
 def reused_memory() -> Iterator[None]:
     """glibc hands each large tensor back to the kernel, which clears every page of the next one."""
-    if platform.libc_ver()[0] != "glibc" or not _REUSING.acquire(blocking=False):
+    if _GLIBC is None or not _REUSING.acquire(blocking=False):
         yield
         return
-    libc = ctypes.CDLL(None)
-    if not libc.mallopt(_MMAP_THRESHOLD, _LARGEST_KEPT):  # an old glibc takes at most 32 MiB
-        libc.mallopt(_MMAP_MAX, 0)
-    libc.mallopt(_TRIM_THRESHOLD, -1)
+    _GLIBC.mallopt(_MMAP_MAX, 0)
+    _GLIBC.mallopt(_TRIM_THRESHOLD, -1)
     try:
         yield
     finally:  # to where glibc's own thresholds rise under such work
-        libc.mallopt(_MMAP_MAX, 2**16)
-        libc.mallopt(_MMAP_THRESHOLD, 2**25)
-        libc.mallopt(_TRIM_THRESHOLD, 2**26)
-        libc.malloc_trim(0)
+        _GLIBC.mallopt(_MMAP_MAX, 2**16)
+        _GLIBC.mallopt(_MMAP_THRESHOLD, 2**25)
+        _GLIBC.mallopt(_TRIM_THRESHOLD, 2**26)
+        _GLIBC.malloc_trim(0)
         _REUSING.release()
+
+
+class Heap:
+    """It grows when a tensor fits none of its holes, some of which nothing will fill again."""
+
+    def __init__(self) -> None:
+        self._end = 0
+
+    def release_holes(self) -> None:
+        """Only if it has grown, since the next step pays again for the pages that it needs."""
+        if _GLIBC is None:
+            return
+        _GLIBC.sbrk.restype = ctypes.c_ssize_t
+        if (end := _GLIBC.sbrk(ctypes.c_ssize_t(0))) > self._end + _GROWTH:
+            self._end = end
+            _GLIBC.malloc_trim(0)

@@ -69,14 +69,22 @@ def product_type(weight: Tensor) -> torch.dtype:
 def multiply(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """inputs weightᵀ + bias, with no gradient."""
     if weight.is_mkldnn or (processor.MKL_IS_SLOW and _suits_onednn(weight)):
+        if not (weight.is_mkldnn or weight.T.is_contiguous()):
+            weight = (
+                weight.contiguous()
+            )  # or oneDNN takes its reference kernel, which is far slower
         found: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
         return found
     return nn.functional.linear(inputs, weight, bias)
 
 
 def weight_gradient(inputs: Tensor, d_outputs: Tensor) -> Tensor:
-    """d_outputsᵀ inputs. oneDNN copies its first matrix if that is transposed, so the narrower."""
-    if processor.MKL_IS_SLOW and inputs.is_cpu and inputs.shape[1] < d_outputs.shape[1]:
+    """d_outputsᵀ inputs, by whichever way copies less.
+
+    oneDNN copies its first matrix if that is transposed, and autograd a transposed result.
+    """
+    (rows, ins), outs = inputs.shape, d_outputs.shape[1]
+    if processor.MKL_IS_SLOW and inputs.is_cpu and (rows + outs) * ins < rows * outs:
         return multiply(inputs.T, d_outputs.T).T
     return multiply(d_outputs.T, inputs.T)
 

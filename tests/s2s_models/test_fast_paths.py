@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 import torch
 
-from s2s.s2s_models import kernels, processor, products
+from s2s.s2s_models import kernels, output, processor, products
 from s2s.s2s_models.products import Linear, fixed_weights
 from s2s.s2s_models.search import search
 from s2s.s2s_models.settings import SearchSettings
@@ -30,6 +30,7 @@ def hasten(request, monkeypatch):
         monkeypatch.setattr(processor, "MKL_IS_SLOW", request.param)
         monkeypatch.setattr(products, "SMALLEST", 0)
         monkeypatch.setattr(kernels, "SMALLEST", 0)
+        monkeypatch.setattr(output, "_CPU_WEIGHTS", 24)
 
     return take_fast_paths
 
@@ -68,6 +69,19 @@ def test_a_loop_takes_its_weights_gradient_in_one_product(monkeypatch):
             state = layer(state)
     state.sum().backward()
     assert [len(inputs) for inputs, _ in calls] == [15]
+
+
+@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="needs an x86 build of torch")
+@pytest.mark.parametrize("rows", [3, 300])
+def test_a_slice_never_reaches_onednns_slow_reference_kernel(rows, hasten, capfd):
+    hasten()
+    inputs, d_outputs = torch.randn(rows, 5, 32)[:, 0], torch.randn(rows, 200)[:, :64]
+    with torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON):
+        found = products.weight_gradient(inputs, d_outputs)
+    torch.testing.assert_close(found, d_outputs.T @ inputs, atol=1e-4, rtol=1e-4)
+    told = capfd.readouterr().out
+    assert ",ref" not in told
+    assert "primitive,exec" in told or not processor.MKL_IS_SLOW
 
 
 @torch.no_grad()

@@ -8,7 +8,7 @@ import pytest
 # In a process of its own, whose heap has no holes from other tests.
 KEPT_MEGABYTES = """
 import torch
-from s2s.s2s_models.processor import reused_memory
+from s2s.s2s_models.processor import Heap, reused_memory
 
 def resident():
     return int(open("/proc/self/status").read().partition("VmRSS:")[2].split()[0]) // 1024
@@ -18,16 +18,21 @@ def kept(megabytes):
     torch.ones(megabytes * 2**18)
     return resident() - before
 
+def released():
+    before = resident()
+    heap.release_holes()
+    return before - resident()
+
 kept(1)
-start = resident()
+start, heap = resident(), Heap()
 with reused_memory():
-    inside = [kept(200), kept(64)]
+    released()
+    inside = [kept(200), released(), kept(100), released()]
 print([*inside, resident() - start])
 """
-NAME, VERSION = platform.libc_ver()
 
 
-@pytest.mark.skipif(NAME != "glibc" or VERSION < "2.35", reason="needs glibc 2.35 or later")
-def test_only_tensors_of_a_middling_size_are_kept_and_only_for_the_while():
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_freed_tensors_are_kept_until_the_heap_has_grown_or_the_work_ends():
     done = subprocess.run([sys.executable, "-c", KEPT_MEGABYTES], capture_output=True, check=True)
-    assert json.loads(done.stdout) == pytest.approx([0, 64, 0], abs=8)
+    assert json.loads(done.stdout) == pytest.approx([200, 200, 100, 0, 0], abs=8)
