@@ -49,8 +49,10 @@ class QuestionGenerator(Model[_State]):
         self.dropout = Dropout(settings.outer_dropout)
         self.embedding = nn.Embedding(source_words, m)
         self.encoder = StackedLSTM(m + tag, n // 2, layers, settings.dropout, bidirectional=True)
-        between = settings.dropout if layers > 1 else 0.0
-        self.decoder = nn.LSTM(m, n, layers, batch_first=True, dropout=between)
+        self.between = Dropout(settings.dropout)  # no checkpoint could hold the state of cuDNN's
+        self.decoder = nn.ModuleList(
+            nn.LSTM(n if depth else m, n, batch_first=True) for depth in range(layers)
+        )
         self.output = OutputLayer(n, target_words)  # W_V
         if settings.answer_tags:
             self.tag_embedding = nn.Embedding(2, tag)
@@ -123,10 +125,13 @@ class QuestionGenerator(Model[_State]):
 
     def _decode(self, previous: Tensor, before: _Recurrent) -> tuple[Tensor, _Recurrent]:
         """d_t = LSTM(d_{t-1}, y_{t-1}). Nothing else is fed back, so one call reads a target."""
-        hidden, cell = (part.transpose(0, 1).contiguous() for part in before)
+        below, after = self.dropout(self.embedding(previous)), []
         with full_precision(previous.device):
-            decoded, after = self.decoder(self.dropout(self.embedding(previous)), (hidden, cell))
-        return decoded, _Recurrent(*(part.transpose(0, 1) for part in after))
+            for depth, layer in enumerate(self.decoder):
+                first = tuple(part[None, :, depth].contiguous() for part in before)
+                below, (hidden, cell) = layer(self.between(below) if depth else below, first)
+                after.append((hidden[0], cell[0]))
+        return below, _Recurrent(*(torch.stack(part, 1) for part in zip(*after, strict=True)))
 
     def _attend(
         self, decoded: Tensor, passage: _Passage

@@ -207,7 +207,7 @@ def zhao(w, source, copy_ids, tags, target, settings):
         d, alpha, copy = E[y], None, {}
         for layer in range(settings.layers):
             (d,), hs[layer], ms[layer] = one_way(
-                w, "decoder", f"l{layer}", [d], hs[layer], ms[layer]
+                w, f"decoder.{layer}", "l0", [d], hs[layer], ms[layer]
             )
         if settings.attention:
             r = U.T @ w["query.weight"] @ d

@@ -45,7 +45,7 @@ def test_replayed_passes_train_as_plain_ones_do(name, device):
         model = lively_model(VARIANTS[name]).to(device, torch.float64)
         for layer in model.modules():  # cuDNN has no backward pass in eval mode
             if isinstance(layer, torch.nn.RNNBase):
-                layer.train().dropout = 0.0
+                layer.train()
         gradient = Gradient(model, corpus, settings, Team())
         optimizer, losses = build_optimizer(model.parameters(), settings), []
         for share in gradient.shares(np.arange(24).reshape(4, 6)):

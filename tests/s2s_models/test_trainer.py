@@ -32,6 +32,15 @@ RESTLESS = TrainSettings(
 )
 
 
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@pytest.fixture(autouse=True)
+def on_the_cpu(monkeypatch):
+    """Only there is a training the same to the last bit."""
+    monkeypatch.setattr(trainer_module, "best_device", lambda: torch.device("cpu"))
+
+
 class Killed(BaseException):
     pass
 
@@ -249,14 +258,27 @@ def test_divergence_is_named(tmp_path):
         train(tmp_path, replace(RESTLESS, optimizer="sgd", rate=1e30))
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@needs_gpu
 @pytest.mark.parametrize(
     "model",
     [luong(), bahdanau(init="glorot"), rush(), chopra(), zhao()],
     ids=lambda settings: settings.model,
 )
-def test_training_takes_the_gpu(tmp_path, model):
+def test_training_takes_the_gpu(tmp_path, model, monkeypatch):
+    monkeypatch.undo()
     trainer, watcher = train(tmp_path, replace(RESTLESS, steps=60, rate=0.02), model)
     curve = watcher.curve("valid/loss")
     assert trainer.model.device.type == "cuda"
     assert curve[-1] < curve[0] < math.inf
+
+
+@needs_gpu
+@pytest.mark.parametrize("model", [luong(dropout=0.3), zhao()], ids=["luong", "zhao"])
+def test_a_training_resumes_on_the_gpu_with_the_same_dropout(tmp_path, model, monkeypatch):
+    monkeypatch.undo()
+    settings = replace(RESTLESS, optimizer="sgd", precision="fp32")
+    whole = train(tmp_path / "whole", settings, model)[0]
+    with pytest.raises(Killed):
+        train(tmp_path / "killed", settings, model, kill_at=7)
+    resumed = train(tmp_path / "killed", settings, model)[0]
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict())
