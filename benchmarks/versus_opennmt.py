@@ -62,11 +62,12 @@ def main() -> None:
     add("--races", nargs="*", choices=RACES, default=RACES)
     add("--rounds", type=int, default=3, help="timed turns of each contender")
     add("--epochs", type=int, default=0, help="also train both for so many, and compare perplexity")
+    add("--profile", action="store_true", help="also give the ratio if only products took time")
     add("--json", action="store_true")
     given = parser.parse_args()
     if max(given.cores) > len(os.sched_getaffinity(0)):
         parser.error("there are fewer cores than that. Give --cores 1.")
-    track = Track(given.folder.resolve(), given.data.resolve(), given.rounds)
+    track = Track(given.folder.resolve(), given.data.resolve(), given.rounds, given.profile)
     by_cores = {cores: measure(track, cores, given.races, given.epochs) for cores in given.cores}
     if given.json:
         first = by_cores[given.cores[0]]

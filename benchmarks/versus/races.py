@@ -42,8 +42,8 @@ class Race:
 
 
 class Track:
-    def __init__(self, folder: Path, data: Path, rounds: int) -> None:
-        self._folder, self._rounds = folder, rounds
+    def __init__(self, folder: Path, data: Path, rounds: int, profiles: bool) -> None:
+        self._folder, self._rounds, self._profiles = folder, rounds, profiles
         self._python = opennmt_setup.install(folder / "opennmt")
         squad = next((data / "squad").glob("train-v1.1*"), data / "squad/train-v1.1.json")
         self._overrides = {
@@ -65,7 +65,7 @@ class Track:
         """Whole epochs with their validation, to show that both learn alike."""
         operations, ours, theirs, steps = self._small_training(None)
         theirs["flags"] = ["-valid_steps", str(steps)]
-        with self._started(cores, {"s2s": ours}, theirs, tuned=False) as contenders:
+        with self._started(cores, {"s2s": ours}, theirs, only_two=True) as contenders:
             turns = _in_turn(contenders, epochs)
         perplexity = {name: [x.told["perplexity"] for x in own] for name, own in turns.items()}
         return {"train_epochs": Race(operations, turns, {"valid_perplexity": perplexity})}
@@ -128,7 +128,7 @@ class Track:
             for name in [*searches] * self._rounds:
                 for who, contender in contenders.items():
                     # OpenNMT-py has no shortlist, so its beam 5 stands in.
-                    is_run = name in SEARCHES or who == "s2s"
+                    is_run = name in SEARCHES or who.startswith("s2s")
                     turn = contender.take_turn() if is_run else turns["beam5"][who][-1]
                     turns[name].setdefault(who, []).append(turn)
 
@@ -157,7 +157,7 @@ class Track:
 
     @contextmanager
     def _started(
-        self, cores: int, ours: dict[str, dict], theirs: dict[str, Any], tuned: bool = True
+        self, cores: int, ours: dict[str, dict], theirs: dict[str, Any], only_two: bool = False
     ) -> Iterator[dict[str, Contender]]:
         us, them = (
             [sys.executable, _HERE / "s2s_side.py"],
@@ -165,7 +165,9 @@ class Track:
         )
         entries = {name: (us, task, {}) for name, task in ours.items()}
         entries["opennmt"] = them, theirs, opennmt_setup.ENVIRONMENT
-        if tuned:
+        if self._profiles and not only_two:
+            entries["s2s_products"] = [*us, "--profile"], ours["s2s"], {}
+        if not only_two:
             environment = opennmt_setup.ENVIRONMENT | opennmt_setup.TUNED_ALLOCATOR
             entries["opennmt_tuned"] = them, theirs, environment
         with ExitStack() as running:

@@ -1,5 +1,6 @@
 """s2s as a contender: the `train` stage itself, and the call that the `decode` stage times."""
 
+import sys
 from dataclasses import replace
 from itertools import count
 from math import inf
@@ -7,6 +8,24 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from turns import Clock
+
+_PRODUCTS = {"aten::addmm", "aten::bmm", "aten::mm", "aten::addmv_", "mkldnn::_linear_pointwise"}
+_PRODUCTS |= {"aten::mkldnn_rnn_layer", "aten::mkldnn_rnn_layer_backward"}
+
+
+class ProfilingClock(Clock):
+    """It gives a turn only the time of its matrix products and of oneDNN's LSTM."""
+
+    def start(self) -> None:
+        from torch.profiler import profile
+
+        self._profile = profile()
+        self._profile.start()
+
+    def stop(self) -> float:
+        self._profile.stop()
+        events = self._profile.key_averages()
+        return sum(x.self_cpu_time_total for x in events if x.key in _PRODUCTS) / 1e6
 
 
 def train(clock: Clock) -> None:
@@ -60,5 +79,5 @@ def decode(clock: Clock) -> None:
 
 
 if __name__ == "__main__":
-    started = Clock()
+    started = ProfilingClock() if "--profile" in sys.argv else Clock()
     {"train": train, "decode": decode}[started.task["work"]](started)

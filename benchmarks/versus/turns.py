@@ -57,13 +57,19 @@ class Clock:
     """The contender's end. Make it before importing torch, whose threads must keep to the cores."""
 
     def __init__(self) -> None:
-        self.task: dict[str, Any] = json.loads(sys.argv[1])
+        self.task: dict[str, Any] = json.loads(sys.argv[-1])
         os.sched_setaffinity(0, self.task["cores"])
         self._answers, sys.stdout = sys.stdout, sys.stderr
         self._wait()
 
+    def start(self) -> None:
+        self._started = time.perf_counter()
+
+    def stop(self) -> float:
+        return time.perf_counter() - self._started
+
     def end_turn(self, **told: Any) -> None:
-        seconds = time.perf_counter() - self._started
+        seconds = self.stop()
         # `getrusage` would count the parent's peak too.
         peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
         peak_gb = int(peak) * 1024 / 1e9
@@ -73,4 +79,4 @@ class Clock:
     def _wait(self) -> None:
         if not sys.stdin.readline():
             sys.exit()
-        self._started = time.perf_counter()
+        self.start()
