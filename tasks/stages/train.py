@@ -162,4 +162,4 @@ def _without_budget(settings: TrainStageSettings) -> TrainStageSettings:
     return settings.model_copy(update={"train": unbounded})
 
 
-TRAIN = Stage("train", 2, _build, without_budget=_without_budget, gpus=lambda x: x.train.devices)
+TRAIN = Stage("train", 3, _build, without_budget=_without_budget, gpus=lambda x: x.train.devices)
