@@ -1,0 +1,58 @@
+"""A recipe's keys without its data: the real `key_of`, over stand-ins for the digests."""
+
+from pathlib import Path
+
+from s2s.flows.recipe import load_recipe
+from s2s.tasks.engine.manifest import key_of
+from s2s.tasks.engine.stage import Input, Use
+from tests.compatibility.releases import UNPINNED
+from tests.flows.building import graph_of
+
+_LICENSED = [
+    "train/train.article.txt.gz",
+    "train/train.title.txt.gz",
+    "train/valid.article.filter.txt",
+    "train/valid.title.filter.txt",
+    "Giga/input.txt",
+    "Giga/task1_ref0.txt",
+    *(f"DUC{year}/input.txt" for year in (2003, 2004)),
+    *(f"DUC{year}/task1_ref{number}.txt" for year in (2003, 2004) for number in range(4)),
+]
+_PARALLEL = {"source": "source.txt", "target": "target.txt"}
+_OWN = {"translation": _PARALLEL, "summarization": _PARALLEL, "questions": {"file": "squad.json"}}
+
+
+def _empty_file(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+    return path
+
+
+def _users_files(name, folder):
+    """Overrides for what a user must supply. With no `root`, any other file is a `fetch`."""
+    if name in ("rush2015", "chopra2016", "gigaword-small"):
+        for file in _LICENSED:
+            _empty_file(folder / file)
+        return [f"data.root={folder}"]
+    return [
+        f"data.{split}.{key}={_empty_file(folder / f'{split}.{file}')}"
+        for split in ("train", "valid", "test.own")
+        for key, file in _OWN.get(name, {}).items()
+    ]
+
+
+def keys_of(recipe, folder):
+    """Each node's key by its id, for a built-in recipe or a copy. `folder` is for scratch."""
+    keys = {}
+
+    def stand_in(source):
+        if isinstance(source, Use):
+            return " ".join([keys[source.node.id], *source.outputs])
+        return source.name
+
+    for node in graph_of(load_recipe(str(recipe), _users_files(Path(recipe).stem, folder))):
+        if node.stage.name not in UNPINNED:
+            assert node.id not in keys
+            inputs = {name: Input(Path(), stand_in(used), "") for name, used in node.inputs.items()}
+            keys[node.id] = key_of(node.stage, node.settings, inputs)
+    return keys

@@ -1,0 +1,73 @@
+format: 1
+description: The base for your own parallel text. Extend it, and give `data`.
+data:
+  max_length: 80
+  vocab:
+    size: 30000
+    min_count: 2
+  languages:
+  - en
+  - en
+  tokenizer: moses
+  pieces: 8000
+  lowercase: false
+  mask_digits: false
+  deduplicate: true
+  hold_out:
+    valid: 0.05
+    test: 0.05
+  test: {}
+train:
+  epochs: 15.0
+  seed: 1
+  batch_size: 64
+  bucket_batches: 100
+  devices: 1
+  cuda_graphs: false
+  shuffle: each_epoch
+  optimizer: adam
+  rate: 0.002
+  momentum: 0.0
+  clip_norm: 1.0
+  loss_per: token
+  label_smoothing: 0.1
+  precision: auto
+  schedule: plateau
+  warmup_steps: 100
+  decay: 0.5
+  decay_after: 0.0
+  decay_every: 1.0
+  select_by: perplexity
+  select_among: 1
+  patience: 3
+decode:
+  length_penalty: 1.0
+  max_length_ratio: 2.0
+  max_length_extra: 10
+  shrink_beam: false
+  merge: false
+  unknown: replace
+  source_words_only: false
+  no_repeats: false
+  cuda_graphs: false
+  beams:
+  - 1
+  - 5
+  keep_attention: 100
+  oracle: 0
+score:
+  protocol: sacrebleu
+  also:
+  - multi-bleu
+  no_unk: false
+  by_length: 10
+systems:
+  luong:
+    model: luong
+    embedding: 256
+    hidden: 256
+    layers: 1
+    attention: concat
+    bidirectional: true
+    dropout: 0.2
+    tie_output: true
