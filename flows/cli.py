@@ -103,6 +103,7 @@ def _parser() -> ArgumentParser:
     add("protocol", choices=PROTOCOLS)
     add("outputs", type=Path, metavar="HYP", help="one output on each line")
     add("references", type=Path, nargs="+", metavar="REF", help="a file for each set of references")
+    add("--language", metavar="CODE", help="of the outputs, such as zh; it decides what a word is")
     add("--source", type=Path, metavar="FILE", help="questions only: pool rows that share a source")
     add("--json", action="store_true", help="print metric to value")
 
