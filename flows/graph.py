@@ -6,11 +6,11 @@ from s2s.flows.data_graph import DataGraph, parts
 from s2s.flows.recipe import Recipe
 from s2s.flows.recipe_names import NO_UNK
 from s2s.flows.report_graph import report_node
+from s2s.flows.score_check import check_protocols, protocol_for
 from s2s.flows.system_graph import package_of, vocabularies_of
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.engine.store import Store
 from s2s.tasks.scoring.held_out import REFERENCE_COLUMNS
-from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.stages.decode import DECODE, DecodeSettings
 from s2s.tasks.stages.package import SYSTEM
 from s2s.tasks.stages.score import OUTPUT_COLUMNS, SCORE, ScoreSettings
@@ -24,6 +24,7 @@ STAGE_ORDER = (
 
 def build_graph(recipe: Recipe, store: Store) -> list[Node]:
     """In running order: all the data first, so that bad input is met before any training."""
+    check_protocols(recipe)
     graph = DataGraph(recipe, store.workspace)
     for name, system in recipe.systems.items():
         package = package_of(graph, name)
@@ -61,6 +62,7 @@ def _evaluate(
         decode = replace(decode, unknown="forbid", keep_attention=0)
     sources = parts("sources", ingested, graph.text(name).source_columns)
     compared = parts("references", ingested, REFERENCE_COLUMNS) | sources
+    used = [protocol_for(graph.recipe, one) for one in (protocol, *sections.score.also)]
     for beam in sorted(set(decode.beams)):
         decoded = Node(
             DECODE,
@@ -80,7 +82,8 @@ def _evaluate(
         settings = ScoreSettings(
             of=decoded.label,
             protocol=protocol,
-            extras=PROTOCOLS[protocol].available_extras(),
+            extras=used[0].available_extras(),
+            installed=tuple(sorted({tokenizer for one in used for tokenizer in one.installed})),
             also=sections.score.also,
             by_length=by_length,
             text=graph.text(),

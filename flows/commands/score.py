@@ -7,25 +7,29 @@ from s2s.data_specs.formats.lines import read_parallel
 from s2s.errors import InputError
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.scoring import protocols
+from s2s.tasks.scoring.protocol import without_blanks
 
 
 def score(arguments: Namespace) -> None:
-    pooled = arguments.source is not None
-    protocol = protocols.find(arguments.protocol, pooled=pooled)
-    paths = [arguments.outputs, *arguments.references, *([arguments.source] if pooled else [])]
-    files = list(zip(*read_parallel(paths), strict=True))
+    name, pooled = arguments.protocol, arguments.source is not None
+    protocols.find(name, pooled=pooled)  # a wrong option is told before any file is read
+    paths = [arguments.outputs, *arguments.references]
+    files = list(zip(*read_parallel([*paths, arguments.source] if pooled else paths), strict=True))
     if not files:
         raise InputError(f"{arguments.outputs} is empty. Give a file with one output on each line.")
     sources = files.pop() if pooled else None
-    scores = protocols.score(arguments.protocol, *files, sources=sources)
-    for path, lines in zip(paths, files, strict=False):
-        if protocol.reads_tokens and sum(map(_ends_untokenized, lines)) > len(lines) / 2:
-            tell(f"{path} does not look tokenized, and {arguments.protocol} takes it as it is.")
+    texts = [(str(path), lines) for path, lines in zip(paths, files, strict=True)]
+    protocol, scores = protocols.score_texts(name, texts, sources, arguments.language)
+    for path, lines in texts if protocol.reads_tokens else ():
+        if sum(map(_ends_untokenized, lines)) > len(lines) / 2 or protocol.is_blind_to(lines):
+            tell(f"{path} does not look tokenized, and {name} takes it as it is.")
+    if bare := sum(not without_blanks(row) for row in zip(*files[1:], strict=True)):
+        tell(f"{bare:,} of {len(files[0]):,} lines have no reference, and are not scored.")
     if arguments.json:
         print(json.dumps({metric: one.value for metric, one in scores.items()}))
     for metric, one in scores.items():
         (tell if arguments.json else print)(f"{metric} {one.value:.2f}  {one.signature}")
-    for hint in protocol.missing_extras().values():
+    for hint in protocol.hints():
         tell(hint)
 
 

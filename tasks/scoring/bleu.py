@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
+from s2s.errors import S2SError
+from s2s.tasks.scoring.bleu_tokenizers import DEFAULT, MECAB_MODULES, tokenizer_for
+from s2s.tasks.scoring.characters import cut_if_needed
 from s2s.tasks.scoring.protocol import Protocol, Tallied
+from s2s.tasks.scoring.scripts import has_clauses
 from s2s.tasks.scoring.tally import Tally
 
 _NON_ASCII_SPACE = re.compile(r"[^\S \t\n\r\f\v]")
@@ -19,7 +25,13 @@ def _bleu(
     """BLEU-1 to BLEU-4, which share one brevity penalty."""
     from sacrebleu.metrics.bleu import BLEU  # slow, and `plan` does not need it
 
-    metric, scores = BLEU(force=True, **options), []
+    try:
+        metric, scores = BLEU(force=True, **options), []
+    except (RuntimeError, AssertionError):  # how sacreBLEU says that MeCab does not load
+        raise S2SError(
+            f"sacreBLEU's tokenizer {options['tokenize']} is installed but does not start. "
+            "Install MeCab and its dictionary again, or remove them to score by characters."
+        ) from None
     # sacreBLEU wants one list per set of references, with None where a row has fewer. Its own
     # significance tests take each row's counts from this method.
     rows = np.array(metric._extract_corpus_statistics(outputs, list(zip_longest(*references))))
@@ -47,13 +59,36 @@ def tokenized_bleu(
     return _bleu(name, masked(outputs), by_row, tokenize="none", smooth_method="none")
 
 
-def _sacrebleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Tallied]:
-    return {"bleu": _bleu("sacrebleu", outputs, references)[-1]}
+def _sacrebleu(
+    tokenizer: str, outputs: Sequence[str], references: Sequence[Sequence[str]]
+) -> dict[str, Tallied]:
+    return {"bleu": _bleu("sacrebleu", outputs, references, tokenize=tokenizer)[-1]}
+
+
+def _sacrebleu_for(language: str | None, references: Sequence[str]) -> Protocol:
+    tokenizer = tokenizer_for(language, references)
+    note = (
+        "BLEU counts characters. For sacreBLEU's usual words, "
+        f"run `pip install 'sacrebleu[{language}]'`."
+    )
+    return replace(
+        SACREBLEU,
+        scorer=partial(_sacrebleu, tokenizer),
+        installed=(tokenizer,) if tokenizer.endswith("-mecab") else (),
+        notes=(note,) if language in MECAB_MODULES and tokenizer == "char" else (),
+    )
 
 
 def _multi_bleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Tallied]:
     return {"bleu": tokenized_bleu("multi-bleu", outputs, references)[-1]}
 
 
-SACREBLEU = Protocol(_sacrebleu, metrics=("bleu",), reads_tokens=False)
-MULTI_BLEU = Protocol(_multi_bleu, metrics=("bleu",), reads_tokens=True)
+SACREBLEU = Protocol(
+    partial(_sacrebleu, DEFAULT),
+    metrics=("bleu",),
+    reads_tokens=False,
+    form_for=_sacrebleu_for,
+    is_blind_to=has_clauses,
+)
+_AS_GIVEN = Protocol(_multi_bleu, metrics=("bleu",), reads_tokens=True)
+MULTI_BLEU = replace(_AS_GIVEN, form_for=partial(cut_if_needed, _AS_GIVEN), is_blind_to=has_clauses)

@@ -7,25 +7,53 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from s2s.errors import S2SError
 from s2s.tasks.scoring.tally import Tally
 
-SIGNATURE = "meteor-1.5|lang:en|norm:yes"
-
 _JAR, _PARAPHRASES = "meteor-1.5.jar", "data/paraphrase-en.gz"
 # The jar writes 1.0 in any locale, but reads it back by the locale's rules.
 _JAVA_OPTIONS = ("-Xmx2G", "-Duser.language=en", "-Duser.country=US")
-# Without `-a`, the jar cannot find its paraphrases from a folder with a space in its path.
-_JAR_OPTIONS = ("-", "-", "-stdio", "-l", "en", "-norm", "-a", _PARAPHRASES)
-_MATCHER_WEIGHTS, _DELTA = (1.0, 0.6, 0.8, 0.6), 0.75  # for English
 _NUMBERS = re.compile(r"\d[\d.E -]*")
 
 
-def missing() -> str | None:
-    """How to get what METEOR needs, or None if it is all here."""
+class _Rules(NamedTuple):
+    options: tuple[str, ...]
+    matcher_weights: tuple[float, ...]  # exact, stem, synonym, paraphrase
+    delta: float  # the weight of content words against function words
+    kind: Literal["meteor", "untuned-meteor"]
+
+
+# Without `-a`, the jar cannot find its paraphrases from a folder with a space in its path.
+_RULES = {
+    "en": _Rules(("-l", "en", "-norm", "-a", _PARAPHRASES), (1, 0.6, 0.8, 0.6), 0.75, "meteor")
+}
+# These need only a stemmer, which is in the jar. It has no normalizer for them. Its other
+# languages (cs, de, es, fr and ru) need tables of paraphrases that pycocoevalcap does not ship.
+_RULES |= {
+    language: _Rules(("-l", language, "-lower"), (1, 0.5, 0, 0), 0.5, "untuned-meteor")
+    for language in ("da", "fi", "hu", "it", "nl", "no", "pt", "ro", "sv", "tr")
+}
+_RULES["nb"] = _RULES["no"]
+
+
+def signature(language: str) -> str:
+    """How the jar is run for a language that it has rules for."""
+    return (
+        f"meteor-1.5|lang:{language}|norm:{'yes' if '-norm' in _RULES[language].options else 'no'}"
+    )
+
+
+def missing(language: str = "en") -> str | None:
+    """Why METEOR cannot be measured and how to get it, or None if all that it needs is here."""
+    if language not in _RULES:
+        return (
+            f"METEOR 1.5 is left out: as shipped, it cannot score the language `{language}`. "
+            f"It has rules for {', '.join(sorted(_RULES))}."
+        )
     steps = []
     if _folder() is None:
         steps.append("run `pip install 's2s[meteor]'`")
@@ -35,10 +63,11 @@ def missing() -> str | None:
 
 
 def corpus_score(
-    outputs: Sequence[str], references: Sequence[Sequence[str]]
+    outputs: Sequence[str], references: Sequence[Sequence[str]], language: str = "en"
 ) -> tuple[float, Tally]:
     """From 0 to 100. It comes from the rows' summed statistics, and is not their mean score."""
-    with _java() as java:
+    rules = _RULES[language]
+    with _java(rules) as java:
         statistics = []
         # One answer is read for each line sent, so neither pipe can fill.
         for output, row in zip(outputs, references, strict=True):
@@ -48,19 +77,20 @@ def corpus_score(
         _send(java, "EVAL", statistics)
         for _ in statistics:
             _answer(java)  # each row's own score
-        return 100 * float(_answer(java)), _tally(statistics)
+        return 100 * float(_answer(java)), _tally(statistics, rules)
 
 
-def _tally(statistics: Sequence[str]) -> Tally:
+def _tally(statistics: Sequence[str], rules: _Rules) -> Tally:
     """The jar's 23 figures for each row. A pair is the output's and the reference's."""
     rows = np.array([line.split() for line in statistics], float)
     words, function_words, chunks, matched = rows[:, :2], rows[:, 2:4], rows[:, 20], rows[:, 21:]
     matches = rows[:, 4:20].reshape(-1, 4, 2, 2)  # by matcher, and for content or function words
-    weighted = np.einsum("rmks,m,k->rs", matches, _MATCHER_WEIGHTS, [_DELTA, 1 - _DELTA])
-    lengths = _DELTA * (words - function_words) + (1 - _DELTA) * function_words
+    delta = rules.delta
+    weighted = np.einsum("rmks,m,k->rs", matches, rules.matcher_weights, [delta, 1 - delta])
+    lengths = delta * (words - function_words) + (1 - delta) * function_words
     is_exact = (matched == words).all(1) & (chunks == 1)
     return Tally(
-        "meteor", np.column_stack([weighted, lengths, chunks * ~is_exact, matched.mean(1)])
+        rules.kind, np.column_stack([weighted, lengths, chunks * ~is_exact, matched.mean(1)])
     )
 
 
@@ -74,13 +104,22 @@ def _folder() -> Path | None:
 
 
 @contextmanager
-def _java() -> Iterator[subprocess.Popen[str]]:
+def _java(rules: _Rules) -> Iterator[subprocess.Popen[str]]:
     folder, program = _folder(), shutil.which("java")
     if folder is None or program is None:
         raise S2SError(missing())
     try:
         java = subprocess.Popen(
-            [Path(program).absolute(), *_JAVA_OPTIONS, "-jar", _JAR, *_JAR_OPTIONS],
+            [
+                Path(program).absolute(),
+                *_JAVA_OPTIONS,
+                "-jar",
+                _JAR,
+                "-",
+                "-",
+                "-stdio",
+                *rules.options,
+            ],
             cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Sequence
 
 from s2s.data_specs.formats.lines import as_lines
+from s2s.data_specs.languages import language_code
 from s2s.errors import InputError
 from s2s.tasks.scoring.bleu import MULTI_BLEU, SACREBLEU
-from s2s.tasks.scoring.protocol import Protocol, Score
+from s2s.tasks.scoring.protocol import Protocol, Score, without_blanks
 from s2s.tasks.scoring.questions import QUESTIONS, pool_by_source
 from s2s.tasks.scoring.rouge import DUC, GIGAWORD
+from s2s.tasks.scoring.rouge_any import ROUGE
+from s2s.tasks.scoring.sight import check_language, check_letters, check_without_language
 
 PROTOCOLS = {
     "multi-bleu": MULTI_BLEU,
     "sacrebleu": SACREBLEU,
+    "rouge": ROUGE,
     "gigaword": GIGAWORD,
     "duc": DUC,
     "questions": QUESTIONS,
@@ -36,14 +40,15 @@ def score(
     outputs: Iterable[str],
     *references: Iterable[str],
     sources: Iterable[str] | None = None,
+    language: str | None = None,
 ) -> dict[str, Score]:
     """Score `outputs` as the protocol's official scorer does. Returns a score for each metric.
 
     Each further argument is a set of references, with one line for each output. With `sources`,
     also one for each output, `questions` pools the rows that share a source. An optional metric
-    is left out if what it needs is not installed.
+    is left out if what it needs is not installed. `language` is the outputs', such as "zh", and
+    decides what a word is.
     """
-    chosen = find(protocol, pooled=sources is not None)
     outputs = as_lines(outputs, "the outputs")
     sets = [as_lines(lines, "each set of references") for lines in references]
     for lines in sets:
@@ -54,7 +59,6 @@ def score(
             )
     if not (outputs and sets):
         raise InputError("There is nothing to score. Give outputs and a set of references.")
-    by_row: Sequence[Sequence[str]] = list(zip(*sets, strict=True))
     if sources is not None:
         sources = as_lines(sources, "the sources")
         if len(sources) != len(outputs):
@@ -62,6 +66,44 @@ def score(
                 f"There are {len(outputs)} outputs but {len(sources)} sources. "
                 "Give one source for each output."
             )
+    texts = [("The outputs", outputs)]
+    texts += [(f"Set {number} of references", lines) for number, lines in enumerate(sets, 1)]
+    return score_texts(protocol, texts, sources, language)[1]
+
+
+def score_texts(
+    name: str,
+    texts: Sequence[tuple[str, Sequence[str]]],
+    sources: Sequence[str] | None,
+    language: str | None,
+) -> tuple[Protocol, dict[str, Score]]:
+    """`texts` are the outputs and then each set of references, with what messages call them.
+
+    Returns the form of the protocol that was used, and its scores.
+    """
+    protocol = find(name, pooled=sources is not None)
+    (outputs_place, outputs), *sets = texts
+    references = [line for _, lines in sets for line in lines]
+    if not without_blanks(references):
+        raise InputError(f"{sets[0][0]}: every line is blank. Give a reference for each output.")
+    if language is None:
+        for place, lines in texts:
+            check_without_language(name, protocol, lines, place)
+    else:
+        language = _checked_code(language)
+        check_language(name, protocol, language, outputs_place)
+        for place, lines in sets:  # outputs in a wrong script have earned their low score
+            check_letters(name, protocol, lines, place)
+    protocol = protocol.for_language(language, references)
+    by_row: Sequence[Sequence[str]] = list(zip(*(lines for _, lines in sets), strict=True))
+    if sources is not None:
         outputs, by_row = pool_by_source(outputs, by_row, sources)
-    found = chosen.measure_all(outputs, by_row, chosen.available_extras())
-    return {metric: Score(x.value, x.signature) for metric, x in found.items()}
+    found = protocol.measure(outputs, by_row, protocol.available_extras())
+    return protocol, {metric: Score(one.value, one.signature) for metric, one in found.items()}
+
+
+def _checked_code(language: object) -> str:
+    try:
+        return language_code(str(language))
+    except ValueError as error:
+        raise InputError(f"{error}.") from None

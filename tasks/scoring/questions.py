@@ -4,12 +4,16 @@ The text comes lower-cased and tokenized, and no line is stripped.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
+from s2s.data_specs.languages import ANY_LANGUAGE
 from s2s.tasks.scoring import meteor
 from s2s.tasks.scoring.bleu import tokenized_bleu
+from s2s.tasks.scoring.characters import cut_if_needed
 from s2s.tasks.scoring.protocol import Extra, Protocol, Tallied
+from s2s.tasks.scoring.scripts import has_clauses, is_beyond_ascii
 from s2s.tasks.scoring.tally import Tally
 
 _BETA = 1.2
@@ -72,21 +76,35 @@ def _measure(
     }
 
 
-def _meteor(name: str, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Tallied:
-    value, tally = meteor.corpus_score(outputs, references)
-    return Tallied(value, f"{name}|{meteor.SIGNATURE}", tally)
+def _meteor(
+    name: str, language: str, outputs: Sequence[str], references: Sequence[Sequence[str]]
+) -> Tallied:
+    value, tally = meteor.corpus_score(outputs, references, language)
+    return Tallied(value, f"{name}|{meteor.signature(language)}", tally)
 
 
-def _protocol(grouping: str, pooled: Protocol | None = None) -> Protocol:
-    name = f"questions|{grouping}"  # pooling adds about 4 BLEU-4, so every signature says which
+def _as_given(name: str, language: str) -> Protocol:
     return Protocol(
         partial(_measure, name),
         metrics=("bleu4", "bleu1", "bleu2", "bleu3", "rougeL"),
         reads_tokens=True,
         traits=("repeats",),
-        extras={"meteor": Extra(partial(_meteor, name), meteor.missing)},
-        pooled=pooled,
+        extras={
+            "meteor": Extra(partial(_meteor, name, language), partial(meteor.missing, language))
+        },
     )
+
+
+def _form_for(name: str, language: str | None, references: Sequence[str]) -> Protocol:
+    # Du's script takes all text for English. That stands unless the letters say otherwise.
+    language = language or (ANY_LANGUAGE if is_beyond_ascii(references) else "en")
+    return cut_if_needed(_as_given(name, language), language, references)
+
+
+def _protocol(grouping: str, pooled: Protocol | None = None) -> Protocol:
+    name = f"questions|{grouping}"  # pooling adds about 4 BLEU-4, so every signature says which
+    form_for = partial(_form_for, name)
+    return replace(_as_given(name, "en"), pooled=pooled, form_for=form_for, is_blind_to=has_clauses)
 
 
 QUESTIONS = _protocol("by_row", pooled=_protocol("by_source"))

@@ -7,16 +7,20 @@ and the average are the script's, because the library's own differ by whole poin
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from s2s.tasks.scoring.copied import copied
 from s2s.tasks.scoring.protocol import Protocol, Tallied
+from s2s.tasks.scoring.scripts import is_beyond_ascii
 from s2s.tasks.scoring.tally import Tally
 
 _GRAM_SIZES = {"rouge1": 1, "rouge2": 2, "rougeL": 1}
 _RESAMPLES = 1000
+# English, and languages that are spelt with its letters alone, so that the script sees every word.
+_LANGUAGES = frozenset({"en", "fil", "id", "ms", "so", "sw", "xh", "zu"})
 
 
 @dataclass(frozen=True)
@@ -77,17 +81,8 @@ def _resampled_mean(rows: Sequence[Sequence[float]]) -> list[float]:
     return [float(mean) for mean in drawn @ ordered / drawn.sum()]
 
 
-def _copied(outputs: Sequence[str], sources: Sequence[str]) -> dict[str, Tallied]:
-    def words(text: str) -> list[str]:
-        return re.findall(r"[\w#]+", text.casefold())
-
-    found = [
-        [*map(set(words(source)).__contains__, words(output))]
-        for output, source in zip(outputs, sources, strict=True)
-    ]
-    tally = Tally("ratio", np.array([[100.0 * sum(row), len(row)] for row in found]))
-    how = "output words that the source has, case and punctuation aside"
-    return {"copied": Tallied(tally.value(), how, tally)}
+def _source_words(text: str) -> list[str]:
+    return re.findall(r"[\w#]+", text.casefold())
 
 
 def _protocol(rouge: _Rouge) -> Protocol:
@@ -97,7 +92,9 @@ def _protocol(rouge: _Rouge) -> Protocol:
         reads_tokens=False,
         traits=("copied",),
         of_row=rouge.of_row,
-        of_sources=_copied,
+        of_sources=partial(copied, _source_words, ""),
+        languages=_LANGUAGES,
+        is_blind_to=is_beyond_ascii,
     )
 
 

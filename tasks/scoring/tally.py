@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+# Version 1.5's α, β and γ: those for English, and those for languages that it was not tuned on.
+_METEOR = {"meteor": (0.85, 0.2, 0.6), "untuned-meteor": (0.75, 1.4, 0.7)}
+
 
 @dataclass(frozen=True)
 class Tally:
     # A ratio's counts are a numerator and a denominator. BLEU's are the output's and the
     # reference's length, the matches of each order, and then the n-grams of each order. METEOR's
     # are both sides' weighted matches, their weighted lengths, the chunks and the matched words.
-    kind: Literal["ratio", "bleu", "smoothed-bleu", "meteor"]
+    kind: Literal["ratio", "bleu", "smoothed-bleu", "meteor", "untuned-meteor"]
     counts: Floats  # (rows, counts)
 
     @classmethod
@@ -29,12 +32,12 @@ class Tally:
         """The metric of each sample, from its summed counts: (samples, counts)."""
         if self.kind == "ratio":
             return np.asarray(sums[:, 0] / np.maximum(sums[:, 1], 1))
-        if self.kind == "meteor":  # with version 1.5's α, β and γ for English
+        if self.kind in _METEOR:
+            alpha, beta, gamma = _METEOR[self.kind]
             precision, recall = (sums[:, :2] / np.maximum(sums[:, 2:4], 1e-9)).T
-            mean = precision * recall / np.maximum(0.85 * precision + 0.15 * recall, 1e-9)
-            return np.asarray(
-                100 * mean * (1 - 0.6 * (sums[:, 4] / np.maximum(sums[:, 5], 1)) ** 0.2)
-            )
+            mean = precision * recall / np.maximum(alpha * precision + (1 - alpha) * recall, 1e-9)
+            fragmentation = sums[:, 4] / np.maximum(sums[:, 5], 1)
+            return np.asarray(100 * mean * (1 - gamma * fragmentation**beta))
         matches, grams = np.hsplit(sums[:, 2:], 2)
         can_score = (grams > 0).all(1) & (matches > 0).any(1)
         if self.kind == "smoothed-bleu":  # sacreBLEU's `exp`

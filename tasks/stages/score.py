@@ -9,8 +9,8 @@ from s2s.tasks.engine.stage import Job, Measurement, Result, Settings, Stage
 from s2s.tasks.scoring.held_out import References, read_references
 from s2s.tasks.scoring.oracle import oracle
 from s2s.tasks.scoring.protocol import Tallied
-from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.scoring.scored_rows import ScoredRows
+from s2s.tasks.scoring.scripts import countable
 from s2s.tasks.stages.decode import LISTS_TABLE
 from s2s.tasks.text.reader import Reader, Source, TextSettings, read_sources
 
@@ -22,6 +22,7 @@ class ScoreSettings(Settings):
     protocol: str
     also: tuple[str, ...] = ()  # each adds its main metric, under the protocol's name
     extras: tuple[str, ...] = ()  # the protocol's optional metrics that are installed
+    installed: tuple[str, ...] = ()  # optional tokenizers, so that installing one scores again
     by_length: int | None = None  # the width of a band of source lengths
     text: TextSettings
     pretokenized: bool = False
@@ -34,21 +35,30 @@ def _build(job: Job, settings: ScoreSettings) -> Result:
         return Result(rows=0, dropped=0)
 
     def references_for(protocol: str) -> References:
-        found = References(job.paths("references"), protocol, settings.text, settings.pretokenized)
+        folders, place = job.paths("references"), job.parts("references")[0].origin
+        found = References(folders, protocol, settings.text, settings.pretokenized, place)
         found.save_if_tokenized(job.folder)
         return found
 
-    references, protocol = references_for(settings.protocol), PROTOCOLS[settings.protocol]
+    references = references_for(settings.protocol)
+    protocol, scored = references.protocol, references.scored_rows()
+    if bare := len(texts) - len(scored):
+        job.report.say(f"{bare:,} of {len(texts):,} rows have no reference, and are not scored")
+    if not scored:
+        return Result(rows=0, dropped=0)
     scores = references.score(texts, tokenized, settings.extras)
     if protocol.of_sources:
         scores |= protocol.of_sources(texts, read_column(job.paths("sources"), "source"))
     for other in (name for name in settings.also if name != settings.protocol):
-        scores[other] = references_for(other).score(texts, tokenized)[PROTOCOLS[other].metrics[0]]
+        own = references_for(other)
+        scores[other] = own.score(texts, tokenized)[own.protocol.metrics[0]]
     if "lists" in job.inputs:
         listed = [*read_rows(job.path("lists") / LISTS_TABLE, LISTS.names)]
         best = oracle(references.tally(protocol.metrics[0], listed), [x[0] for x in listed])
         how = f"{protocol.metrics[0]} of the n-best outputs that the references would choose"
-        scores["oracle"] = Tallied(best.value(), how, best)
+        scores["oracle"] = Tallied(
+            best.value(), f"{how}|{scores[protocol.metrics[0]].signature}", best
+        )
     tallies = {name: scores[name].tally for name in (protocol.metrics[0], *scores)}  # main first
     rows = read_sources(job.paths("sources")), read_references(job.paths("references"))
     ScoredRows.of(*rows, tallies).save(job.folder)
@@ -65,7 +75,7 @@ def _build(job: Job, settings: ScoreSettings) -> Result:
                 "rows": len(members),
                 metric: references.main_score(texts, tokenized, members),
             }
-            for band, members in _bands(job, settings, width)
+            for band, members in _bands(job, settings, width, scored)
         ]
         listing["by_length"] = bands
         told = (f"{x['tokens']} {x[metric]:.1f} ({x['rows']:,})" for x in bands)
@@ -74,12 +84,16 @@ def _build(job: Job, settings: ScoreSettings) -> Result:
     return Result(rows=len(texts), dropped=0, scores=measured)
 
 
-def _bands(job: Job, settings: ScoreSettings, width: int) -> list[tuple[int, list[int]]]:
+def _bands(
+    job: Job, settings: ScoreSettings, width: int, rows: list[int]
+) -> list[tuple[int, list[int]]]:
     """The rows of each band that has any. An empty source is in the first."""
     reader, bands = Reader(settings.text.for_scoring(), settings.pretokenized), defaultdict(list)
-    for row, text in enumerate(read_column(job.paths("sources"), "source")):
-        bands[max(len(reader.source(Source(text)).words) - 1, 0) // width].append(row)
+    sources = read_column(job.paths("sources"), "source")
+    tokenized = countable([" ".join(reader.source(Source(text)).words) for text in sources])
+    for row in rows:
+        bands[tokenized[row].count(" ") // width].append(row)
     return sorted(bands.items())
 
 
-SCORE = Stage("score", 2, _build, shown_in="outputs")
+SCORE = Stage("score", 3, _build, shown_in="outputs")

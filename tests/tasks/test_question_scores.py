@@ -106,7 +106,10 @@ def test_bleu_and_rouge_agree_with_coco_caption(seed):
     # The first row matches, because coco-caption puts 1e-15 in place of no matches at all.
     outputs = [WHO, *(line() for _ in range(6))]
     references = [[WHO], *([line() for _ in range(draw.randint(1, 3))] for _ in range(6))]
-    items = dict(enumerate(references)), {row: [output] for row, output in enumerate(outputs)}
+    # coco-caption is given no blank reference, and no row that has only those.
+    given = {row: [*filter(str.strip, own)] for row, own in enumerate(references)}
+    given = {row: own for row, own in given.items() if own}
+    items = given, {row: [outputs[row]] for row in given}
     expected = [*bleu.compute_score(*items, verbose=0)[0], rouge.compute_score(*items)[0]]
     found = values(QUESTIONS.measure(outputs, references))
     assert [found[metric] / 100 for metric in ALWAYS[:5]] == pytest.approx(expected)
@@ -198,7 +201,7 @@ def test_without_java_meteor_is_left_out_with_a_hint(run, no_java, package):
     assert "put Java on the PATH" in err and "pip install" not in err
     assert QUESTIONS.available_extras() == ()
     with pytest.raises(s2s.S2SError, match="put Java on the PATH"):
-        QUESTIONS.measure_all([WHO], [[WHO]], ["meteor"])
+        QUESTIONS.measure([WHO], [[WHO]], ["meteor"])
 
 
 def test_without_the_jar_the_hint_names_the_extra(package):

@@ -3,7 +3,7 @@ import math
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import s2s
@@ -23,6 +23,8 @@ def naive_bleu(outputs, *reference_sets):
     hits, totals, length, reference_length = [0] * 4, [0] * 4, 0, 0
     for row in zip(outputs, *reference_sets, strict=True):
         output, *references = (line.encode().split() for line in row)
+        if not (references := [words for words in references if words]):
+            continue
         length += len(output)
         reference_length += min((abs(len(x) - len(output)), len(x)) for x in references)[1]
         for n in range(4):
@@ -41,6 +43,7 @@ line = st.lists(st.sampled_from(["a", "a", "a", "A", "a\u00a0a"]), max_size=12).
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(line, line, line), min_size=1, max_size=6))
 def test_multi_bleu_agrees_with_the_naive_formula(rows):
+    assume(any(first or second for _, first, second in rows))
     files = list(zip(*rows, strict=True))
     assert s2s.score("multi-bleu", *files)["bleu"].value == pytest.approx(naive_bleu(*files))
 
