@@ -98,9 +98,17 @@ def _find(runs: list[RunRecord], name: str) -> tuple[RunRecord, str]:
 def _differences(a: list[_Training], b: list[_Training], who: str) -> Iterator[dict[str, Any]]:
     shared = _shared_rows(a[0].rows.rows, b[0].rows.rows)
     metrics = [x for x in a[0].rows.tallies if a[0].signatures[x] == b[0].signatures.get(x)]
-    if not (len(shared[0]) and metrics):
-        tell(f"{who} is left out: the runs have other {'protocols' if len(shared[0]) else 'rows'}")
+    if not len(shared[0]):
+        tell(f"{who} is left out: the runs have other rows")
         return
+    if not a[0].signatures.keys() & b[0].signatures.keys():
+        tell(f"{who} is left out: the runs have other protocols")
+    for metric in a[0].rows.tallies:
+        if metric not in metrics and metric in b[0].signatures:
+            tell(
+                f"{metric} of {who} is left out: A has {a[0].signatures[metric]}, "
+                f"and B has {b[0].signatures[metric]}"
+            )
     is_whole = len(shared[0]) == len(a[0].rows.rows) == len(b[0].rows.rows)
     sides = zip((a, b), shared, strict=True)
     taken = [(x, x.rows.take(rows)) for side, rows in sides for x in side]

@@ -1,12 +1,12 @@
 """Outputs side by side, and heat maps. Rows are chosen by place and length, never by score."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from s2s.data_specs.tables import read_shards
+from s2s.tasks.scoring.scripts import WORD, compiled
 from s2s.tasks.stages.decode import ATTENTION_TABLE
 from s2s.tasks.stages.report.evidence import Evidence
 from s2s.tasks.systems.system import Attention
@@ -14,7 +14,7 @@ from s2s.tasks.text.reader import Source
 
 _EXAMPLES = 6
 _USUAL_TOKENS, _MOST_TOKENS = 16, 80  # of a heat map's sides
-_WORD = re.compile(r"([\w#]+)")
+_WORD = compiled(f"({WORD}|#+)")
 _END = "⟨end⟩"
 
 Marked = list[tuple[str, bool]]

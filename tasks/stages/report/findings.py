@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from s2s.tasks.scoring.questions import repeats_a_word
+from s2s.tasks.scoring.scripts import countable, cut_characters, has_clauses
 from s2s.tasks.scoring.significance import Interval, difference, lead
 from s2s.tasks.stages.report.evidence import Evidence, Outputs
 
@@ -58,8 +59,14 @@ def beams(evidence: Evidence) -> Iterator[Row]:
 
 
 def _traits(outputs: Outputs) -> dict[str, float]:
-    wanted = fmean(fmean(len(x.split()) for x in row) for row in outputs.references)
-    words = fmean(len(x.split()) for x in outputs.texts)
+    # In a script without spaces, characters stand for words on both sides.
+    is_cut = has_clauses([reference for row in outputs.references for reference in row])
+
+    def length(text: str) -> int:
+        return len((cut_characters(text) if is_cut else text).split())
+
+    wanted = fmean(fmean(map(length, row)) for row in outputs.references if row)
+    words = fmean(map(length, outputs.texts))
     return {
         "seconds": len(outputs.texts) / outputs.facts["sentences_per_second"],
         "words": words,
@@ -112,14 +119,16 @@ def published(evidence: Evidence) -> Iterator[Row]:
 def by_length(evidence: Evidence) -> Iterator[Row]:
     for test_set in evidence.test_sets:
         for *_, widest in evidence.by_system(test_set):
-            lengths = np.array([max(1, len(x.text.split())) for x in widest.sources])
+            sources = countable([source.text for source in widest.sources])
+            lengths = np.array([max(1, len(source.split())) for source in sources])
             width = evidence.settings.band or ceil(np.quantile(lengths, 0.99) / _BANDS)
             bands, metric = (lengths - 1) // width, widest.main_metric
-            for band in np.unique(bands).tolist():
+            is_scored = np.array([bool(row) for row in widest.references])
+            for band in np.unique(bands[is_scored]).tolist():
                 yield _place(widest) | {
                     "metric": metric,
                     "least_words": band * width + 1,
                     "most_words": band * width + width,
-                    "rows": len(rows := np.flatnonzero(bands == band)),
+                    "rows": len(rows := np.flatnonzero(is_scored & (bands == band))),
                     "value": widest.rows.tallies[metric].value(rows),
                 }
