@@ -6,7 +6,7 @@ from s2s.errors import InputError
 from s2s.flows.recipe import Recipe
 from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_schema import Claim
-from s2s.tasks.scoring.protocols import PROTOCOLS
+from s2s.flows.score_check import protocol_for
 from s2s.tasks.stages.report.settings import ClaimTest
 
 
@@ -44,7 +44,7 @@ def _test(recipe: Recipe, claim: Claim, says: str, test_set: str) -> ClaimTest:
             return hindered(f"`{name}` is not decoded with beam {beam}. Add it to `decode.beams`.")
     if (claim.better, beams[0]) == (claim.than, beams[1]):
         return hindered("Both sides are the same. Name another system, or another `than_beam`.")
-    protocol = PROTOCOLS[name := recipe.sections.protocol_of(test_set)]
+    protocol = protocol_for(recipe, name := recipe.sections.protocol_of(test_set))
     known = [*protocol.metrics, *protocol.traits, *protocol.available_extras()]
     known += [other for other in recipe.sections.score.also if other != name]
     if (metric := claim.metric or known[0]) not in known:

@@ -12,6 +12,7 @@ from typing import Any
 from s2s.flows import servers
 from s2s.flows.prefect_access import prefect_api
 from s2s.flows.results import plan_result, run_result
+from s2s.flows.score_check import protocol_for
 from s2s.flows.score_table import text_perplexities, text_scores
 from s2s.flows.work import Work
 from s2s.tasks.engine.destination import Destination, runs_page
@@ -19,7 +20,6 @@ from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import ScoreRecord
 from s2s.tasks.engine.stage import Measurement
 from s2s.tasks.engine.workspace import Workspace
-from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.stages.report import SUMMARY
 
 
@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> None:
     record = work.already_done()
     result = run_result(work, record) if record else _run_flow(work.workspace, arguments)
     if result["scores"]:
-        for hint in PROTOCOLS[work.recipe.sections.score.protocol].missing_extras().values():
+        for hint in protocol_for(work.recipe, work.recipe.sections.score.protocol).hints():
             tell(hint)
     if arguments.json:
         print(json.dumps(result))
