@@ -1,27 +1,46 @@
-"""Text with one segment per line: UTF-8, plain or compressed. Only LF ends a line."""
+"""Text with one segment per line: UTF-8, plain or compressed. A stray CR ends no line."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import IO
 
 from s2s.data_specs.formats import sgml
-from s2s.data_specs.formats.packing import Member, suffixes, unpacked
+from s2s.data_specs.formats.packing import PACKING_NAMES, Member, suffixes, unpacked
 from s2s.errors import InputError
 
 MAX_LINE_BYTES = 1_000_000
+_NOT_LINES = {
+    **dict.fromkeys(
+        (".zip", ".7z", ".rar", ".tar", ".tgz", ".lz4"),
+        f"s2s does not open this kind of archive. Unpack it, or pack the text as {PACKING_NAMES}.",
+    ),
+    **dict.fromkeys(
+        (".xlsx", ".xlsm", ".xls", ".ods", ".tmx", ".parquet"),
+        "this is a table, and text with one segment on each line is needed here. Save a column as "
+        "text, or give the table alone: in a recipe, as {file: FILE}.",
+    ),
+}
+# A spreadsheet that ends rows with CR still breaks the lines of a quoted cell with LF.
+_IN_A_QUOTED_CELL = re.compile(rb'[\r,;\t|]"(?:[^"]|"")*+\Z')
 
 
 def read_lines(path: Path | Member) -> Iterator[str]:
-    """Of a file in WMT's SGML, the segments."""
-    return (segment.text for segment in _segments(path)) if _is_sgml(path) else _plain_lines(path)
+    """Of a file in WMT's SGML or IWSLT's XML, the segments."""
+    if _has_segments(path):
+        return (segment.text for segment in _segments(path))
+    return _plain_lines(path)
 
 
 def _plain_lines(path: Path | Member) -> Iterator[str]:
+    if fault := _NOT_LINES.get(suffixes(path)[0]):
+        raise InputError(f"{path}: {fault}")
     for first in (lines := _lines(path)):
         if sgml.OPENING.match(first):
             raise InputError(f"{path}:1: this is WMT's SGML. Give it a name that ends in .sgm.")
+        if sgml.XML_OPENING.fullmatch(first):
+            raise InputError(f"{path}:1: this is XML. Give it a name that ends in .xml or .tmx.")
         yield first
         yield from lines
 
@@ -31,25 +50,55 @@ def _lines(path: Path | Member) -> Iterator[str]:
         yield from stream_lines(stream, str(path))
 
 
-def _is_sgml(path: Path | Member) -> bool:
-    return suffixes(path)[0] in sgml.SUFFIXES
+def _has_segments(path: Path | Member) -> bool:
+    if (suffix := suffixes(path)[0]) != ".xml":
+        return suffix in sgml.SUFFIXES
+    first = next((line.lstrip() for line in _lines(path) if line.strip()), "")
+    return bool(sgml.XML_OPENING.match(first) or sgml.OPENING.match(first))
 
 
 def _segments(path: Path | Member) -> Iterator[sgml.Segment]:
-    return sgml.read_segments(_lines(path), str(path))
+    read = sgml.read_xml_segments if suffixes(path)[0] == ".xml" else sgml.read_segments
+    return read(_lines(path), str(path))
 
 
 def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
-    return (line.rstrip("\r\n") for line in _decoded(stream, name))
+    return (line.rstrip("\r\n") for line in _decoded(_raw_lines(stream), name))
 
 
 def lines_with_endings(path: Path) -> Iterator[str]:
+    """Those of a table."""
     with unpacked(path) as stream:
-        yield from _decoded(stream, str(path))
+        yield from _decoded(_raw_lines(stream, is_table=True), str(path))
 
 
-def _decoded(stream: IO[bytes], name: str) -> Iterator[str]:
-    for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+def _raw_lines(stream: IO[bytes], is_table: bool = False) -> Iterator[bytes]:
+    """LF ends a line, unless the file's start shows that CR alone does."""
+    pieces = iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b"")
+    head = list(islice(pieces, 2 if is_table else 1))
+    first = head[0] if head else b""
+    ends_with_cr = b"\r" in first.rstrip(b"\r\n") and (
+        not first.endswith(b"\n") or (is_table and (len(head) == 1 or _breaks_a_cell(first)))
+    )
+    yield from _split_at_cr(chain(head, pieces)) if ends_with_cr else chain(head, pieces)
+
+
+def _breaks_a_cell(line: bytes) -> bool:
+    return line.count(b'"') % 2 == 1 and bool(_IN_A_QUOTED_CELL.search(line, line.index(b"\r")))
+
+
+def _split_at_cr(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for piece in pieces:
+        *whole, rest = (rest + piece).splitlines(keepends=True)
+        yield from whole
+        if len(rest) > MAX_LINE_BYTES:
+            break  # it will be refused
+    yield rest
+
+
+def _decoded(raw_lines: Iterable[bytes], name: str) -> Iterator[str]:
+    for number, raw in enumerate(raw_lines, 1):
         if len(raw) > MAX_LINE_BYTES:
             raise InputError(
                 f"{name}:{number}: the line is over {MAX_LINE_BYTES:,} bytes. "
@@ -65,8 +114,6 @@ def _decoded(stream: IO[bytes], name: str) -> Iterator[str]:
             ) from None
         if "\0" in line:
             raise InputError(f"{name}:{number}: holds a NUL byte. Save the file as UTF-8 text.")
-        if number == 1 and "\r" in line.rstrip("\r") and not raw.endswith(b"\n"):
-            raise InputError(f"{name}:1: lines end with CR alone. Save it with LF or CRLF endings.")
         yield line
 
 
@@ -90,13 +137,23 @@ def as_lines(given: Iterable[str], name: str) -> list[str]:
 
 
 def read_parallel(paths: Sequence[Path | Member]) -> Iterator[tuple[str, ...]]:
-    """The files' lines side by side. Files of unequal length are refused."""
-    _check_order([path for path in paths if _is_sgml(path)])
+    """The files' lines side by side. Their lengths may differ only by blank lines at the end."""
+    _check_order([path for path in paths if _has_segments(path)])
     readers = [read_lines(path) for path in paths]
+    last: tuple[str, ...] = ()  # the last row with any text
+    blank: list[tuple[str, ...]] = []  # those since, which are rows unless the files end unevenly
     for common, row in enumerate(zip_longest(*readers)):
         if None in row:
-            raise _unequal(paths, readers, common, row)
-        yield row
+            _check_surplus(paths, readers, common, row, last)
+            return
+        if not any(map(str.strip, row)):
+            blank.append(row)
+            continue
+        if blank:
+            yield from blank
+            blank.clear()
+        yield (last := row)
+    yield from blank
 
 
 def _check_order(paths: Sequence[Path | Member]) -> None:
@@ -110,12 +167,13 @@ def _check_order(paths: Sequence[Path | Member]) -> None:
                 )
 
 
-def _unequal(
+def _check_surplus(
     paths: Sequence[Path | Member],
     readers: Sequence[Iterator[str]],
     common: int,
     row: Sequence[str | None],
-) -> InputError:
+    last: Sequence[str],
+) -> None:
     counts, only_blanks = [], True
     for first, reader in zip(row, readers, strict=True):
         count = common + (first is not None)
@@ -124,12 +182,11 @@ def _unequal(
             count += 1
             only_blanks &= not line.strip()
         counts.append(count)
+    # If the text ends earlier in one file, its blank lines may hide that a line is missing.
+    if only_blanks and last and all(map(str.strip, last)):
+        return
     other = next(index for index, count in enumerate(counts) if count != counts[0])
-    mend = (
-        f"Remove the empty lines after line {common}."
-        if only_blanks
-        else "Make them match line for line; look for a title, or an empty, missing or split line."
-    )
-    return InputError(
-        f"{paths[0]} has {counts[0]} lines but {paths[other]} has {counts[other]}. {mend}"
+    raise InputError(
+        f"{paths[0]} has {counts[0]} lines but {paths[other]} has {counts[other]}. "
+        "Make them match line for line; look for a title, or an empty, missing or split line."
     )

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import tarfile
 import zipfile
@@ -14,7 +15,20 @@ from typing import IO, Any
 
 from s2s.errors import InputError
 
-PACKINGS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+def _open_zstd(stream: IO[bytes], mode: str) -> IO[bytes]:
+    import pyarrow as pa  # slow, and only this packing needs it
+
+    return io.BufferedReader(pa.CompressedInputStream(stream, "zstd"))
+
+
+PACKINGS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": _open_zstd,
+}
+PACKING_NAMES = ".gz, .bz2, .xz or .zst"
 _FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
@@ -54,7 +68,7 @@ def unpacked(file: Path | Member) -> Iterator[IO[bytes]]:
         mend = (
             "Get the whole archive again."
             if isinstance(file, Member)
-            else "Give a whole text file, plain or packed as its name says (.gz, .bz2 or .xz)."
+            else f"Give a whole text file, plain or packed as its name says ({PACKING_NAMES})."
         )
         raise InputError(f"{file}: cannot be read ({cause}). {mend}") from None
 

@@ -19,6 +19,8 @@ class IngestOutputsSettings(Settings):
 def _build(job: Job, settings: IngestOutputsSettings) -> Result:
     path, sources = job.path("outputs"), read_sources(job.paths("sources"))
     lines = list(read_lines(path))
+    while len(lines) > len(sources) and not lines[-1].strip():
+        lines.pop()
     if len(lines) != len(sources):
         raise InputError(
             f"{path} has {len(lines)} lines but the set `{settings.of_set}` has {len(sources)} "

@@ -25,10 +25,42 @@ def test_broken_sgml_is_refused(tmp_path, text, message):
         list(read_lines(tmp_path / "set.sgm"))
 
 
-def test_sgml_under_another_name_is_refused(tmp_path):
-    (tmp_path / "set.xml").write_text('<srcset setid="news">\n' + document("a", "one"))
-    with pytest.raises(InputError, match=r"set\.xml:1: this is WMT's SGML"):
-        list(read_lines(tmp_path / "set.xml"))
+def iwslt(*segments):
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<mteval>\n<refset setid="iwslt2017-tst2010">\n'
+        + document("69", *(f" {text} " for text in segments)).replace(
+            "<p>", "<url>http://example.org/69</url>\n<title>Q & A</title>\n<p>"
+        )
+        + "</refset>\n</mteval>\n"
+    )
+
+
+def test_iwslt_xml_gives_its_segments(tmp_path):
+    text = iwslt("R&amp;D & &#233; &amp;lt;", "<![CDATA[a <b> &amp;]]>", "")
+    (tmp_path / "set.en.xml").write_text(text.replace('"3">  </seg>', '"3"/>'))
+    assert list(read_lines(tmp_path / "set.en.xml")) == ["R&D & é &lt;", "a <b> &amp;", ""]
+
+
+def test_lines_of_text_under_the_name_xml_stay_lines(tmp_path):
+    (tmp_path / "a.xml").write_text("<b>one</b> &amp;\ntwo\n")
+    assert list(read_lines(tmp_path / "a.xml")) == ["<b>one</b> &amp;", "two"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("set.en", '<srcset setid="news">\n' + document("a", "one"), ":1: this is WMT's SGML"),
+        ("set.en", iwslt("one"), ":1: this is XML"),
+        ("set.xml", iwslt("one") + document("69", "un"), ":15: segment 1 of 69 comes twice"),
+        ("set.xml", '<?xml version="1.0"?>\n<tmx version="1.4">', ":2: this is TMX"),
+        ("set.xml", '<?xml version="1.0"?>\n<resources/>', "has no <seg>"),
+    ],
+    ids=range(5),
+)
+def test_markup_is_never_taken_for_text(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        list(read_lines(tmp_path / name))
 
 
 def test_documents_in_another_order_are_refused(tmp_path):
