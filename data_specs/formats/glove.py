@@ -1,37 +1,50 @@
 """Word vectors as GloVe prints them: a token and its numbers on each line, commonest first."""
 
+import io
 import re
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from s2s.data_specs.formats.lines import read_lines, stream_lines
+from s2s.data_specs.formats.lines import stream_lines
+from s2s.data_specs.formats.packing import unpacked
 from s2s.errors import InputError
 
 _FIELD = re.compile(r"[^ \t]+")
 _LINES_FOR_WIDTH = 20
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).*?[\0-\x08]", re.DOTALL)  # but UTF-16 is text
 _MEND = "Give a token and equally many numbers on each line, parted by spaces."
 
 
-def read_vectors(path: Path, member: str = "") -> Iterator[tuple[str, NDArray[np.float32]]]:
-    """Streams a text file, plain or packed, or a zip's only file, or its `member`."""
+def read_vectors(
+    path: Path, member: str = "", drop: Callable[[int], None] = lambda line: None
+) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    """Streams a text file, plain or packed, or a zip's only file, or its `member`.
+
+    `drop` is told each line whose word is a tab or a space, which no token can be.
+    """
     with closing(_lines(path, member)) as lines:
-        rows = ((n, fields) for n, line in enumerate(lines, 1) if (fields := _FIELD.findall(line)))
+        numbered = enumerate(lines, 1)
+        rows = ((n, fields, line) for n, line in numbered if (fields := _FIELD.findall(line)))
         head = list(islice(rows, _LINES_FOR_WIDTH))
         if head and len(head[0][1]) == 2 and all(map(str.isdigit, head[0][1])):
             del head[0]  # word2vec and fastText open with two counts
         if not head:
             raise InputError(f"{path} holds no vectors. {_MEND}")
         # A token may hold spaces, so the numbers are counted from the end.
-        width = mode(_numbers_at_end(fields) for _, fields in head)
-        for number, fields in chain(head, rows):
+        width = mode(_numbers_at_end(fields) for _, fields, _ in head)
+        for number, fields, line in chain(head, rows):
+            if line[0] in " \t" and len(fields) == width == _numbers_at_end(["", *fields]):
+                drop(number)
+                continue
             if (vector := _vector(fields, width)) is None:
                 wanted = f"{width} numbers" if width else "numbers"
                 raise InputError(f"{path}:{number}: not a token followed by {wanted}. {_MEND}")
@@ -59,8 +72,26 @@ def _numbers_at_end(fields: list[str]) -> int:
 
 
 def _lines(path: Path, member: str) -> Generator[str, None, None]:
+    with _opened(path, member) as (raw, name):
+        stream = io.BufferedReader(raw)
+        start = stream.peek()
+        try:
+            yield from stream_lines(stream, name)
+        except InputError:
+            if not _BINARY.match(start):
+                raise
+            raise InputError(
+                f"{name}: these vectors are binary. Give them as text: fastText's .vec file, or "
+                "what gensim's `save_word2vec_format(FILE, binary=False)` writes."
+            ) from None
+
+
+@contextmanager
+def _opened(path: Path, member: str) -> Iterator[tuple[Any, str]]:
+    """The vectors' bytes, and what to call them."""
     if path.suffix.lower() != ".zip":
-        yield from read_lines(path)
+        with unpacked(path) as stream:
+            yield stream, str(path)
         return
     try:
         with zipfile.ZipFile(path) as archive:
@@ -72,6 +103,6 @@ def _lines(path: Path, member: str) -> Generator[str, None, None]:
                     "needed. Unpack the one you want, and give that as data.vocab.vectors."
                 )
             with archive.open(fitting[0]) as stream:
-                yield from stream_lines(stream, f"{path}/{fitting[0]}")
+                yield stream, f"{path}/{fitting[0]}"
     except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(f"{path}: cannot be read ({error}). Give a whole zip file.") from None

@@ -1,5 +1,6 @@
 import gzip
 import re
+import struct
 import zipfile
 
 import pytest
@@ -73,3 +74,25 @@ def test_the_real_840b_has_300_numbers_a_line(real_data):
     found = read(real_data("glove/glove.840B.300d.head100.txt.gz"))
     assert [token for token, _ in found[:3]] == [",", ".", "the"]
     assert [len(vector) for _, vector in found] == [300] * 100
+
+
+@pytest.mark.parametrize("word", ["\t", " ", "\t\t"])
+def test_a_line_whose_word_is_a_tab_is_dropped_and_told(tmp_path, word):
+    (tmp_path / "v.txt").write_text(f"3 2\n{word} 0.1 0.2\n{PLAIN}")
+    found = read_vectors(tmp_path / "v.txt", drop=(dropped := []).append)
+    assert [(token, vector.tolist()) for token, vector in found] == VECTORS
+    assert dropped == [2]
+
+
+def test_binary_vectors_are_called_binary(tmp_path):
+    word2vec = b"2 2\n" + b"".join(b"to " + struct.pack("2f", 0.5, -n) + b"\n" for n in (1, 2))
+    fasttext = struct.pack("4i", 793712314, 12, 300, 5)
+    for name, content in {
+        "a.bin": word2vec,
+        "a.gz": gzip.compress(word2vec),
+        "b": fasttext,
+    }.items():
+        with pytest.raises(InputError, match=f"{name}: these vectors are binary"):
+            read(tmp_path / name, content)
+    with pytest.raises(InputError, match="Save the file as UTF-8"):
+        read(tmp_path / "v.txt", PLAIN.encode("utf-16"))
