@@ -1,7 +1,13 @@
 """What every reader of a question corpus yields."""
 
 import re
+from bisect import bisect_left
 from typing import NamedTuple
+
+from s2s.errors import InputError
+
+# A spreadsheet or pandas writes 12.0 in a column that has an empty cell.
+_OFFSET = re.compile(r"\s*(?:(-?\d{1,12})(?:[.,]0*)?)?\s*")
 
 
 class Question(NamedTuple):
@@ -26,14 +32,35 @@ class Question(NamedTuple):
         return self._replace(answer=answer, answer_start=start, is_moved=is_moved)
 
 
+def read_offset(written: str, place: str) -> int | None:
+    """An `answer_start` as a file has it. A blank one is none."""
+    if (offset := _OFFSET.fullmatch(written)) is None:
+        raise InputError(
+            f"{place}: `answer_start` is `{written[:40]}`. Give a whole number of "
+            "characters from 0, or leave it empty."
+        )
+    return int(offset[1]) if offset[1] else None
+
+
+def utf16_offset(context: str, start: int) -> int:
+    """`start` as JavaScript and Java count, for which an emoji is two characters."""
+    return len(context[:start].encode("utf-16-le", "surrogatepass")) // 2
+
+
 def find_answer(context: str, answer: str, near: int | None = None) -> int | None:
-    """Where the context has the answer: nearest to `near`, or else first as whole words."""
+    """Where the context has the answer. With no `near`, that is first as whole words.
+
+    Otherwise it is at `near` in code points, or else in UTF-16 units, or else nearest to it.
+    """
     if not answer.strip():
         return None
     if near is not None and near >= 0 and context.startswith(answer, near):
         return near
     starts = [found.start() for found in re.finditer(f"(?={re.escape(answer)})", context)]
     if near is not None:
+        index = bisect_left(starts, near, key=lambda start: utf16_offset(context, start))
+        if index < len(starts) and utf16_offset(context, starts[index]) == near:
+            return starts[index]
         return min(starts, key=lambda start: abs(start - near), default=None)
 
     def cuts_a_word(start: int) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from s2s.data_specs.formats.packing import unpacked
-from s2s.data_specs.formats.questions import Question
+from s2s.data_specs.formats.questions import Question, read_offset
 from s2s.errors import InputError
 
 MAX_BYTES = 1_000_000_000  # the file is read whole
@@ -15,9 +15,9 @@ _LAYOUT = (
     'Give SQuAD\'s layout: {"data": [{"paragraphs": [{"context": ..., "qas": '
     '[{"question": ..., "answers": [{"text": ..., "answer_start": ...}]}]}]}]}.'
 )
-_KINDS = {str: "text", list: "a list", int: "a whole number"}
+_KINDS = {str: "text", list: "a list"}
 
-T = TypeVar("T", str, list[Any], int)
+T = TypeVar("T", str, list[Any])
 
 
 def read_squad(path: Path) -> Iterator[Question]:
@@ -42,13 +42,13 @@ def _question(number: int, title: str, context: str, entry: Any, place: str) -> 
         return question._replace(excluded="unanswerable")
     first = entry["answers"][0]
     answer = _field(first, "text", str, place)
-    given = None if first.get("answer_start") is None else _field(first, "answer_start", int, place)
-    return question.with_answer(answer, given)
+    given = first.get("answer_start")
+    return question.with_answer(answer, None if given is None else read_offset(str(given), place))
 
 
 def _field(holder: Any, key: str, kind: type[T], place: str) -> T:
     value = holder.get(key) if isinstance(holder, dict) else None
-    if not isinstance(value, kind) or isinstance(value, bool):
+    if not isinstance(value, kind):
         problem = "is missing" if value is None else f"should be {_KINDS[kind]}"
         raise InputError(f"{place}: `{key}` {problem}. {_LAYOUT}")
     return value

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from s2s.data_specs.formats.columns import Column, Layout
 from s2s.data_specs.formats.packing import suffixes, unpacked
-from s2s.data_specs.formats.questions import Question
+from s2s.data_specs.formats.questions import Question, read_offset
 from s2s.data_specs.formats.records import TABLES, Cell, read_table
 from s2s.errors import InputError
 
@@ -54,18 +54,12 @@ def read_pairs(
 
 def read_questions(path: Path, layout: Layout, say: Callable[[str], None]) -> Iterator[Question]:
     for line, (context, text, answer, start, name) in read_table(path, layout, say):
-        # A spreadsheet or pandas writes 12.0 in a column that has an empty cell.
-        offset = re.fullmatch(r"\s*(?:(-?\d{1,12})(?:[.,]0*)?)?\s*", _first(start))
-        if offset is None:
-            raise InputError(
-                f"{path}:{line}: `answer_start` is `{start[0][:40]}`. Give a whole number of "
-                "characters from 0, or leave it empty."
-            )
+        offset = read_offset(_first(start), f"{path}:{line}")
         question = Question(
             line, _first(name) or str(line), "", _first(context), _first(text), "", 0
         )
         if answer:
-            yield question.with_answer(answer[0], int(offset[1]) if offset[1] else None)
+            yield question.with_answer(answer[0], offset)
         else:
             yield question._replace(excluded="unanswerable")
 

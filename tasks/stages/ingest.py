@@ -133,7 +133,7 @@ def _questions(job: Job, settings: IngestSettings) -> Result:
     if moved:
         job.report.say(
             f"answer_start missed its answer in {len(moved)} questions, first in id {moved[0]}; "
-            "the nearest occurrence was taken"
+            "it was counted as JavaScript does, or else the nearest occurrence was taken"
         )
     return dropped.result(table, {"corrected_offsets": len(moved)})
 

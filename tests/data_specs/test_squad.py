@@ -28,6 +28,18 @@ def test_an_offset_is_kept_if_it_holds_and_else_moves_to_the_nearest_occurrence(
     assert [x.is_moved for x in found] == [False, False, True, True, True, True, False]
 
 
+@pytest.mark.parametrize(("given", "start"), [(16.0, 16), ("16", 16), (" 16.0", 16), ("", 2)])
+def test_an_offset_is_read_as_in_a_table(tmp_path, given, start):
+    (found,) = read(tmp_path, squad(OSLO, entry("Oslo", given)))
+    assert (found.answer_start, found.is_moved) == (start, False)
+
+
+def test_an_offset_may_count_as_javascript_does(tmp_path):
+    context = "🎉🎉🎉🎉🎉🎉 Bo won. Bo lost."
+    found = read(tmp_path, squad(context, *(entry("Bo", given) for given in (13, 21, 7, 15, 14))))
+    assert [question.answer_start for question in found] == [7, 15, 7, 15, 15]
+
+
 def test_without_an_offset_whole_words_come_first():
     assert find_answer("Oslofjord and Oslo", "Oslo") == 14
     assert find_answer("Oslofjord", "Oslo") == 0
@@ -65,8 +77,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path):
         ('[{"context": "a"}]', "article 1: `paragraphs` is missing"),
         (squad(7), "article 1, paragraph 1: `context` should be text"),
         (squad(OSLO, entry("Oslo"), {"answers": []}), "question 2: `question` is missing"),
-        (squad(OSLO, entry("Oslo", "2")), "`answer_start` should be a whole number"),
-        (squad(OSLO, entry("Oslo", True)), "`answer_start` should be a whole number"),
+        (squad(OSLO, entry("Oslo", 2.5)), "question 1: `answer_start` is `2.5`. Give a whole"),
+        (squad(OSLO, entry("Oslo", True)), "`answer_start` is `True`"),
         (squad(OSLO, {"question": "?", "answers": ["Oslo"]}), "`text` is missing"),
     ],
     ids=range(11),
