@@ -1,5 +1,8 @@
 """Language codes, in the one form that tokenizers and scorers are given."""
 
+import re
+from functools import lru_cache
+
 ANY_LANGUAGE = "xx"
 """spaCy's code for general rules, and ours for text that is in no one language."""
 
@@ -9,7 +12,8 @@ def language_code(given: str) -> str:
 
     Raises ValueError, with a message for the user, if the tag names no language.
     """
-    from langcodes import Language, LanguageTagError  # takes a tenth of a second
+    from langcodes import Language  # takes a tenth of a second
+    from langcodes.tag_parser import LanguageTagError
 
     if given.lower() == ANY_LANGUAGE:
         return ANY_LANGUAGE
@@ -17,9 +21,22 @@ def language_code(given: str) -> str:
         language = Language.get(given)
     except LanguageTagError:
         language = Language.make()
-    if language.is_valid() and (code := language.prefer_macrolanguage().language):
+    code = language.prefer_macrolanguage().language if language.is_valid() else None
+    if code and code.isalpha():  # a private tag, such as x-mine, is valid but names none
         return code
     raise ValueError(
         f"`{given}` is not a language code. Give one such as en or fra, "
         f"or {ANY_LANGUAGE} for text in no one language"
     )
+
+
+@lru_cache(1000)
+def tag_language(name: str) -> str | None:
+    """The code of a name that is a language tag, such as `eng`, `en-US` or `eng_Latn`."""
+    if not re.fullmatch(r"[a-z]{2,3}([-_][a-z0-9]{2,8}){0,3}", name, re.IGNORECASE | re.ASCII):
+        return None
+    try:
+        # `src` is an old code of Sardinian, but in a name it is a source.
+        return None if name.lower().startswith("src") else language_code(name)
+    except ValueError:
+        return None

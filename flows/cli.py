@@ -11,6 +11,7 @@ from pathlib import Path
 from types import FrameType
 
 from s2s.errors import InputError, S2SError
+from s2s.flows.recipe_files import refuse_address
 from s2s.flows.recipe_layers import BASES
 from s2s.tasks.engine.causes import cause_of
 from s2s.tasks.scoring.protocols import PROTOCOLS
@@ -25,9 +26,9 @@ class _Terminated(BaseException):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:
+        arguments = _parser().parse_args(argv)
         module = import_module(f"s2s.flows.commands.{arguments.module}")
         getattr(module, arguments.command)(arguments)
         sys.stdout.flush()
@@ -56,6 +57,18 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+def _local(given: str) -> str:
+    try:
+        refuse_address(given)
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    return given
+
+
+def _path(given: str) -> Path:
+    return Path(_local(given))
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="s2s",
@@ -63,12 +76,14 @@ def _parser() -> ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"s2s {version('s2s')}")
-    parser.add_argument("--workspace", metavar="DIR", help=_WORKSPACE)
+    parser.add_argument("--workspace", type=_local, metavar="DIR", help=_WORKSPACE)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, module: str = "") -> ArgumentParser:
         added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        added.add_argument("--workspace", metavar="DIR", default=SUPPRESS, help=_WORKSPACE)
+        added.add_argument(
+            "--workspace", type=_local, metavar="DIR", default=SUPPRESS, help=_WORKSPACE
+        )
         added.set_defaults(module=module or name)
         return added
 
@@ -92,7 +107,7 @@ def _parser() -> ArgumentParser:
 
     add = command("generate", "turn raw text into a model's output, line by line").add_argument
     add("model", metavar="MODEL", help=_MODEL)
-    add("--input", type=Path, metavar="FILE", help="default: standard input")
+    add("--input", type=_path, metavar="FILE", help="default: standard input")
     add("--beam", type=int, metavar="N", help="1 is greedy (default: 5)")
     add("--n-best", type=int, metavar="N", help="write N scored outputs each, in Moses's format")
     add("--batch-size", type=int, default=BATCH_SIZE, metavar="N", help="default: %(default)s")
@@ -101,10 +116,14 @@ def _parser() -> ArgumentParser:
 
     add = command("score", "score any system's output as the official scorer does").add_argument
     add("protocol", choices=PROTOCOLS)
-    add("outputs", type=Path, metavar="HYP", help="one output on each line")
-    add("references", type=Path, nargs="+", metavar="REF", help="a file for each set of references")
+    add("outputs", type=_path, metavar="HYP", help="one output on each line")
+    add(
+        "references", type=_path, nargs="+", metavar="REF", help="a file for each set of references"
+    )
     add("--language", metavar="CODE", help="of the outputs, such as zh; it decides what a word is")
-    add("--source", type=Path, metavar="FILE", help="questions only: pool rows that share a source")
+    add(
+        "--source", type=_path, metavar="FILE", help="questions only: pool rows that share a source"
+    )
     add("--json", action="store_true", help="print metric to value")
 
     add = command("ui", "start this workspace's MLflow and Prefect pages").add_argument
@@ -115,18 +134,30 @@ def _parser() -> ArgumentParser:
 
 def _add_init_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a table, SQuAD's layout, or sources line by line")
-    add("targets", type=Path, nargs="?", metavar="TARGETS", help="the targets of such sources")
-    add("--output", "-o", type=Path, metavar="FILE", help="default: standard output")
+    add("file", type=_path, metavar="FILE", help="a table, SQuAD's layout, or sources line by line")
+    add("targets", type=_path, nargs="?", metavar="TARGETS", help="the targets of such sources")
+    add("--output", "-o", type=_path, metavar="FILE", help="default: standard output")
     add("--task", choices=BASES, help="default: a guess")
-    add("--languages", nargs=2, metavar="CODE", help="the source's and the target's, as in en fr")
+    add(
+        "--languages",
+        nargs=2,
+        metavar="CODE",
+        help="the source's and the target's, as in en fr (default: as the text shows)",
+    )
     for name in ("source", "target", "answer"):
         add(f"--{name}", metavar="COLUMN", help=f"a table's {name} column, by name or number")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the one that has the columns)")
 
 
 def _add_schedule_arguments(parser: ArgumentParser) -> None:
     add, either = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
-    add("recipes", nargs="+", metavar="RECIPE", help="a built-in recipe's name, or a YAML file")
+    add(
+        "recipes",
+        nargs="+",
+        type=_local,
+        metavar="RECIPE",
+        help="a built-in recipe's name, or a YAML file",
+    )
     either("--cron", metavar="EXPR", help="when to run, such as '0 2 * * *'")
     either("--every", metavar="SPAN", help="how often to run, such as 15m, 6h or 1d")
     add("--timezone", default="UTC", metavar="ZONE", help="such as Europe/Paris (default: UTC)")
@@ -137,9 +168,9 @@ def _add_schedule_arguments(parser: ArgumentParser) -> None:
 def _add_rescore_arguments(parser: ArgumentParser) -> None:
     add, either = parser.add_argument, parser.add_mutually_exclusive_group(required=True)
     add("model", metavar="MODEL", help=_MODEL)
-    add("--source", type=Path, metavar="FILE", required=True, help="one source on each line")
-    either.add_argument("--target", type=Path, metavar="FILE", help="write each log-probability")
-    either.add_argument("--n-best", type=Path, metavar="FILE", help="a list in Moses's format")
+    add("--source", type=_path, metavar="FILE", required=True, help="one source on each line")
+    either.add_argument("--target", type=_path, metavar="FILE", help="write each log-probability")
+    either.add_argument("--n-best", type=_path, metavar="FILE", help="a list in Moses's format")
     add("--weight", type=float, metavar="W", help="the model's share of a score (default: 0.5)")
     add("--best", action="store_true", help="write only each source's best text")
     add("--tokenized", action="store_true", help="the files hold tokens, as Moses's do")
@@ -149,7 +180,7 @@ def _add_rescore_arguments(parser: ArgumentParser) -> None:
 def _add_run_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "STAGE is a name, such as train, or name:label for one instance."
     add = parser.add_argument
-    add("recipe", metavar="RECIPE", help="a built-in recipe's name, or a YAML file")
+    add("recipe", type=_local, metavar="RECIPE", help="a built-in recipe's name, or a YAML file")
     _add_flow_arguments(parser)
     add("--until", metavar="STAGE", help="stop after this stage")
     add("--only", metavar="STAGE", help="redo this stage alone; its inputs must be current")

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -20,11 +21,22 @@ from s2s.tasks.engine.stage import Settings
 
 MAX_FILES = 5000  # that one glob may match
 _COLUMNS = ("source", "target", "answer", "answer_start")
+_EXCEL_LOCK = re.compile(r"~\$.*\.xls[xm]")  # lies beside a workbook while that is open
+
+
+def refuse_address(given: str) -> None:
+    """Raises ValueError. It shows only the scheme, since the rest may hold a password."""
+    if scheme := re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", given):
+        raise ValueError(
+            f"addresses such as {scheme[0]}... are not read. Download the file, or mount its "
+            "storage, and give its path"
+        )
 
 
 def beside_its_recipe(value: Any) -> Path:
     if not isinstance(value, Text) or not value or "\0" in value:
         raise ValueError("give one path")
+    refuse_address(value)
     return value.folder / os.path.expanduser(value)
 
 
@@ -45,6 +57,7 @@ def matches(path: Path) -> dict[str, Path]:
     if "*" not in (text := str(path)) or path.is_file():
         return {"": _existing_file(path)}
     found = glob.glob(glob.escape(text).replace("[*]", "*"), recursive=True)  # noqa: PTH207
+    found = [name for name in found if not _EXCEL_LOCK.fullmatch(Path(name).name)]
     files = sorted(name for name in found if Path(name).is_file())
     if not 0 < len(files) <= MAX_FILES:
         raise ValueError(f"{path} matches {len(files):,} files. Make it match 1 to {MAX_FILES:,}")
@@ -81,6 +94,7 @@ class Files(Settings):
     answer: str | None = None
     answer_start: str | None = None
     quoted: bool | None = None
+    sheet: str | None = None
     limit: PositiveInt | None = None
     _paths: list[dict[str, Any]] = PrivateAttr()
 
@@ -102,8 +116,10 @@ class Files(Settings):
         if self.file:
             self._paths = [{"file": path} for path in matches(self.file).values()]
             return self
-        if self.answer or self.answer_start or self.quoted is not None:
-            raise ValueError("`answer`, `answer_start` and `quoted` are for a table. Give a `file`")
+        if self.answer or self.answer_start or self.sheet or self.quoted is not None:
+            raise ValueError(
+                "`answer`, `answer_start`, `sheet` and `quoted` are for a table. Give a `file`"
+            )
         sides = [matches(x) for x in (self.source, *self.target) if x]
         stars = sorted({star for side in sides for star in side})
         for star in stars:

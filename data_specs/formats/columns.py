@@ -4,8 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from s2s.data_specs.languages import tag_language
 from s2s.errors import InputError
 
+HEAD_LINES = 50  # in which a header must lie
+# After a language's code in a column's name, these stand for other ways to write it.
+ANY_CODE = "-?"  # `eng` for `en`
+ANY_TAG = "-*"  # that too, and `en-US`
 _SHOWN = 12  # names in a message
 
 
@@ -19,6 +24,12 @@ class Column(NamedTuple):
 class Layout:
     columns: Sequence[Column]
     quoted: bool | None = None  # whether quotes wrap cells. Unset: as the file shows
+    sheet: str | None = None  # of a workbook. Unset: the one that has the columns
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether columns are given by number, as in a table with no header."""
+        return all(column.names[0].isdecimal() for column in self.columns if column.is_required)
 
     def places(self, header: Sequence[str]) -> list[int | None] | None:
         """Each column's index in the header, or None if a required one is not there."""
@@ -35,29 +46,60 @@ class Layout:
         for place in (x for x in places if x is not None):
             if header.count(header[place]) > 1:
                 raise InputError(f"{where}: two columns are named `{header[place]}`. Rename one.")
+        for column in self.columns:
+            found = [header[place] for place in places_of(column.names, header)]
+            if len(found) > 1:
+                raise InputError(
+                    f"{where}: {listed(found)} are the same language. Name one as `{column.key}`."
+                )
         return places
 
     def refusal(self, header: Sequence[str], where: str) -> InputError:
         column = next(
             x for x in self.columns if x.is_required and place_of(x.names, header) is None
         )
-        known = ", ".join(f"`{name[:40]}`" for name in header[:_SHOWN]) or "none"
+        known = listed(header)
         return InputError(
             f"{where}: no column is named `{column.names[0]}`. The columns are {known}. Name one "
             f"as `{column.key}`, or in a CSV or TSV with no header give each column's number."
         )
 
 
+def listed(names: Sequence[str]) -> str:
+    """For a message."""
+    return ", ".join(f"`{name[:40]}`" for name in names[:_SHOWN]) or "none"
+
+
 def place_of(names: Sequence[str], header: Sequence[str]) -> int | None:
-    """Letter case and outer spaces matter only where they tell two columns apart."""
+    """Where the header has the first of `names` that it has at all."""
+    return next(iter(places_of(names, header)), None)
+
+
+def places_of(names: Sequence[str], header: Sequence[str]) -> list[int]:
+    """As `place_of`, but a language may have several places.
+
+    Letter case and outer spaces matter only where they tell two columns apart.
+    """
     folded: list[str] = []  # only if it is needed, since JSON's every row comes here
     for name in names:
         if name in header:
-            return header.index(name)
+            return [header.index(name)]
         folded = folded or [_folded(x) for x in header]
         if _folded(name) in folded:
-            return folded.index(_folded(name))
-    return None
+            return [folded.index(_folded(name))]
+        if name.endswith((ANY_CODE, ANY_TAG)) and (places := _of_language(name, folded)):
+            return places
+    return []
+
+
+def _of_language(name: str, header: Sequence[str]) -> list[int]:
+    code = tag_language(name[: -len(ANY_TAG)])
+    tags = (column.removeprefix("translation.") for column in header)
+    return [
+        place
+        for place, tag in enumerate(tags)
+        if code and (tag.isalpha() or name.endswith(ANY_TAG)) and tag_language(tag) == code
+    ]
 
 
 def _folded(name: str) -> str:

@@ -8,12 +8,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from s2s.data_specs.formats.columns import Layout
+from s2s.data_specs.formats.columns import HEAD_LINES, Layout
 from s2s.data_specs.formats.lines import MAX_LINE_BYTES, lines_with_endings
 from s2s.errors import InputError
 
 _SEPARATORS = "\t;,|"
-_HEAD_LINES = 50  # in which the header must lie
 _WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
 _OPENED_OR_CLOSED = re.compile(r'"(?:[^"]|"")*+|(?:[^"]|"")*+"')
 
@@ -38,7 +37,7 @@ def read_delimited(
         quoted = header.separator != "\t" or _wraps_cells(path, header, say)
     width, needed = len(header.cells), max(x for x in places if x is not None) + 1
     rows = (x for x in _rows(path, start, header, quoted) if any(cell.strip() for cell in x[1]))
-    first = list(islice(rows, _HEAD_LINES))
+    first = list(islice(rows, HEAD_LINES))
     # Some writers end each row with a separator, or leave out its empty last cells.
     usual = max([width, *(widths := [len(cells) for _, cells in first])], key=widths.count)
     for line, cells in chain(first, rows):
@@ -97,7 +96,7 @@ def _filled(row: Header) -> int:
 
 def _headers(path: Path) -> Iterator[Header]:
     """Each first line, as each separator would cut it."""
-    lines = list(islice(lines_with_endings(path), _HEAD_LINES))
+    lines = list(islice(lines_with_endings(path), HEAD_LINES))
     for index, line in enumerate(lines):
         for separator in _SEPARATORS:
             with suppress(csv.Error):
@@ -111,8 +110,7 @@ def _headers(path: Path) -> Iterator[Header]:
 
 def _find_columns(path: Path, layout: Layout) -> tuple[Header, list[int | None], int]:
     """With how many lines to pass over. Columns given by number have no header to pass."""
-    numbers = [x.names[0] if x.names[0].isdecimal() else "" for x in layout.columns]
-    if all(n or not x.is_required for n, x in zip(numbers, layout.columns, strict=True)):
+    if layout.is_numbered:
         first = likely_header(path)
         counted = [str(number) for number in range(1, len(first.cells) + 1)]
         return first, layout.checked_places(counted, f"{path}:{first.line}"), 0

@@ -23,7 +23,7 @@ _NOT_LINES = {
     ),
 }
 # A spreadsheet that ends rows with CR still breaks the lines of a quoted cell with LF.
-_IN_A_QUOTED_CELL = re.compile(rb'[\r,;\t|]"(?:[^"]|"")*+\Z')
+_ROWS_THEN_A_QUOTE = re.compile(rb'[^",;\t|]*+[,;\t|][^"\r]*+\r[^"]*+(?<=[\r,;\t|])"')
 
 
 def read_lines(path: Path | Member) -> Iterator[str]:
@@ -84,7 +84,9 @@ def _raw_lines(stream: IO[bytes], is_table: bool = False) -> Iterator[bytes]:
 
 
 def _breaks_a_cell(line: bytes) -> bool:
-    return line.count(b'"') % 2 == 1 and bool(_IN_A_QUOTED_CELL.search(line, line.index(b"\r")))
+    """Whether the LF lies in a quoted cell, below a whole row that CR has ended."""
+    above = re.sub(rb'"[^"]*"', b"", line.rstrip(b"\r\n"))
+    return bool(_ROWS_THEN_A_QUOTE.match(above))
 
 
 def _split_at_cr(pieces: Iterable[bytes]) -> Iterator[bytes]:

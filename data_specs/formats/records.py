@@ -1,6 +1,6 @@
-"""A table of any format as rows of cells: CSV, TSV, JSON Lines, a JSON list, or Parquet."""
+"""A table of any format as rows of cells: CSV, TSV, JSON, Parquet, a workbook or TMX."""
 
-import json
+import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -9,17 +9,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from s2s.data_specs.formats.columns import Layout, flattened, place_of
+from s2s.data_specs.formats import json_rows, tmx, workbook
+from s2s.data_specs.formats.columns import Column, Layout, flattened, place_of, places_of
 from s2s.data_specs.formats.delimited import likely_header, read_delimited
-from s2s.data_specs.formats.lines import check_text, lines_with_endings
-from s2s.data_specs.formats.packing import suffixes, unpacked
-from s2s.data_specs.formats.squad import load_json
+from s2s.data_specs.formats.lines import check_text
+from s2s.data_specs.formats.packing import PACKING_NAMES, suffixes, unpacked
 from s2s.data_specs.tables import ROWS_AS_OBJECTS
 from s2s.errors import InputError
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
-_JSON = (".jsonl", ".ndjson", ".json")
-TABLES = (*DELIMITED, *_JSON, ".parquet")
+GRIDS = (*DELIMITED, *workbook.SUFFIXES)  # whose first row may or may not be a header
+TABLES = (*GRIDS, *json_rows.SUFFIXES, ".parquet", tmx.SUFFIX)
 _HEAD_RECORDS = 200  # whose keys are the columns
 
 Cell = list[str]
@@ -30,8 +30,15 @@ def read_table(
     path: Path, layout: Layout, say: Callable[[str], None]
 ) -> Iterator[tuple[int, list[Cell]]]:
     """Each row's line, or its number where a format has no lines, and its cells."""
-    if _kind(path) in DELIMITED:
-        for line, cells in read_delimited(path, layout, say):
+    kind = _kind(path)
+    if layout.sheet and kind not in workbook.SUFFIXES:
+        raise InputError(f"{path} is no workbook, so it has no sheets. Leave `sheet` out.")
+    if kind == tmx.SUFFIX:
+        yield from tmx.read_tmx(path, layout, say)
+        return
+    if kind in GRIDS:
+        read = read_delimited if kind in DELIMITED else workbook.read_workbook
+        for line, cells in read(path, layout, say):
             yield line, [[] if cell is None else [cell] for cell in cells]
         return
     records = _records(path, layout)
@@ -43,12 +50,22 @@ def read_table(
     for line, record in chain(first, records):
         keys, where = list(record), f"{path}:{line}"
         places = [place_of(own, keys) for own in names]
-        yield line, [[] if x is None else _texts(record[keys[x]], keys[x], where) for x in places]
+        yield (
+            line,
+            [
+                [] if place is None else _texts(record[keys[place]], column, keys[place], where)
+                for column, place in zip(layout.columns, places, strict=True)
+            ],
+        )
 
 
-def column_names(path: Path) -> list[str]:
-    if _kind(path) in DELIMITED:
+def column_names(path: Path, sheet: str | None = None) -> list[str]:
+    if (kind := _kind(path)) in DELIMITED:
         return likely_header(path).cells
+    if kind in workbook.SUFFIXES:
+        return workbook.workbook_columns(path, sheet)
+    if kind == tmx.SUFFIX:
+        return tmx.tmx_columns(path)
     return _names(islice(_records(path, None), _HEAD_RECORDS))
 
 
@@ -57,16 +74,20 @@ def _names(records: Iterable[tuple[int, dict[str, Any]]]) -> list[str]:
 
 
 def _kind(path: Path) -> str:
-    if (suffix := suffixes(path)[0]) not in TABLES:
+    if (suffix := suffixes(path)[0]) in workbook.OTHER_SUFFIXES:
+        raise InputError(f"{path}: {suffix} is not read. Save it as .xlsx, or as CSV in UTF-8.")
+    if suffix not in TABLES:
         raise InputError(
-            f"{path}: a table's name ends in {', '.join(TABLES)}, and then perhaps in .gz, .bz2 or "
-            ".xz. Save a workbook as CSV in UTF-8, and unpack an archive."
+            f"{path}: a table's name ends in {', '.join(TABLES)}, and then perhaps in "
+            f"{PACKING_NAMES}. Unpack an archive, and give parallel text as two files."
         )
     return suffix
 
 
-def _texts(value: Any, name: str, where: str) -> Cell:
+def _texts(value: Any, column: Column, name: str, where: str) -> Cell:
     values = [x for x in (value if isinstance(value, list) else [value]) if x is not None]
+    if column.key == "answer_start":  # pandas makes floats of a column that has an empty cell
+        return [str(start) for start in values if not (type(start) is float and math.isnan(start))]
     for x in values:
         if isinstance(x, bool) or not isinstance(x, str | int):
             raise InputError(f"{where}: `{name}` is not text. Name a column of text.")
@@ -75,7 +96,10 @@ def _texts(value: Any, name: str, where: str) -> Cell:
 
 
 def _records(path: Path, layout: Layout | None) -> Iterator[tuple[int, dict[str, Any]]]:
-    found = _json_values(path) if _kind(path) in _JSON else _parquet_rows(path, layout)
+    if _kind(path) in json_rows.SUFFIXES:
+        found = json_rows.json_rows(path, lambda name: _is_read(name, layout))
+    else:
+        found = _parquet_rows(path, layout)
     for line, record in found:
         if not isinstance(record, dict):
             raise InputError(
@@ -88,23 +112,8 @@ def _records(path: Path, layout: Layout | None) -> Iterator[tuple[int, dict[str,
             raise InputError(f"{path}:{line}: the row is nested too deeply. Flatten it.") from None
 
 
-def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
-    """A number stays as it is written."""
-    with unpacked(path) as stream:
-        is_list = stream.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
-    if is_list and suffixes(path)[0] == ".json":
-        mend = "Give a list of objects, or one object on each line."
-        yield from enumerate(load_json(path, mend, parse_int=str, parse_float=str), 1)
-        return
-    for number, line in enumerate(lines_with_endings(path), 1):
-        try:
-            if line.strip():
-                yield number, json.loads(line, parse_int=str, parse_float=str, strict=False)
-        except (json.JSONDecodeError, RecursionError) as error:
-            cause = getattr(error, "msg", "nested too deeply")
-            raise InputError(
-                f"{path}:{number}: not JSON ({cause}). Give one whole object on each line."
-            ) from None
+def _is_read(name: str, layout: Layout | None) -> bool:
+    return layout is not None and any(_tops(column, [name]) for column in layout.columns)
 
 
 def _parquet_rows(path: Path, layout: Layout | None) -> Iterator[tuple[int, Any]]:
@@ -125,9 +134,14 @@ def _top_columns(names: list[str], layout: Layout | None) -> list[str] | None:
         return None
     wanted = []
     for column in layout.columns:
-        tops = [y for x in column.names for y in (x, x.partition(".")[0])]
-        found = [names[x] for top in tops if (x := place_of([top], names)) is not None]
+        found = _tops(column, names)
         if column.is_required and not found:
             return None  # so that the refusal lists them all
         wanted += found
     return list(dict.fromkeys(wanted))
+
+
+def _tops(column: Column, names: list[str]) -> list[str]:
+    """Those of a record's outermost names that may hold the column."""
+    tops = [top for name in column.names for top in (name, name.partition(".")[0])]
+    return [names[place] for top in tops for place in places_of([top], names)]

@@ -4,18 +4,24 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from s2s.data_specs.formats.columns import Column, Layout
+from s2s.data_specs.formats.columns import ANY_CODE, ANY_TAG, Column, Layout
 from s2s.data_specs.formats.packing import suffixes, unpacked
 from s2s.data_specs.formats.questions import Question, read_offset
 from s2s.data_specs.formats.records import TABLES, Cell, read_table
+from s2s.data_specs.formats.workbook import OTHER_SUFFIXES
 from s2s.errors import InputError
 
 Named = Mapping[str, Sequence[str]]
 """From a recipe's key to the columns that it names. Only `target` may name several."""
 
 # With those of Hugging Face's translation, summarization and SQuAD datasets.
-_SOURCES = ("source", "translation.{}", "{}", "src", "document", "article", "text")
-_TARGETS = ("target", "translation.{}", "{}", "tgt", "summary", "highlights", "headline", "title")
+_LANGUAGE = ("translation.{}", "{}", "{}" + ANY_CODE)
+_REGIONAL = "{}" + ANY_TAG  # after `tgt`, since `fr_mt` is a tag too
+_SOURCES = ("source", *_LANGUAGE, "src", _REGIONAL, "document", "article", "text")
+_TARGETS = (
+    *("target", *_LANGUAGE, "tgt", _REGIONAL),
+    *("summary", "highlights", "headline", "title", "summaries"),
+)
 _QUESTIONS = (
     Column("source", ("context",)),
     Column("target", ("question",)),
@@ -25,17 +31,19 @@ _QUESTIONS = (
 )
 
 
-def pair_layout(named: Named, languages: Sequence[str], quoted: bool | None = None) -> Layout:
+def pair_layout(
+    named: Named, languages: Sequence[str], quoted: bool | None = None, sheet: str | None = None
+) -> Layout:
     columns = []
     for key, usual, code in zip(("source", "target"), (_SOURCES, _TARGETS), languages, strict=True):
         names = tuple(x.format(code) for x in usual if "{" not in x or len(set(languages)) > 1)
         columns += [Column(key, (name,)) for name in named.get(key, ())] or [Column(key, names)]
-    return Layout(columns, quoted)
+    return Layout(columns, quoted, sheet)
 
 
-def question_layout(named: Named, quoted: bool | None = None) -> Layout:
+def question_layout(named: Named, quoted: bool | None = None, sheet: str | None = None) -> Layout:
     columns = [Column(x.key, (named[x.key][0],)) if x.key in named else x for x in _QUESTIONS]
-    return Layout(columns, quoted)
+    return Layout(columns, quoted, sheet)
 
 
 def read_pairs(
@@ -67,7 +75,7 @@ def read_questions(path: Path, layout: Layout, say: Callable[[str], None]) -> It
 def is_table(path: Path) -> bool:
     """Of a file of questions, which is otherwise in SQuAD's layout."""
     if (suffix := suffixes(path)[0]) != ".json":
-        return suffix in TABLES and suffix != ".txt"
+        return suffix in (*TABLES, *OTHER_SUFFIXES) and suffix != ".txt"
     with unpacked(path) as stream:
         head = stream.read(2**16)
     return not re.search(rb'"(paragraphs|qas)"\s*:|^\W*\{\s*"data"\s*:\s*\[', head) and b'"' in head

@@ -55,6 +55,7 @@ class IngestSettings(Settings):
     # For a table. The languages suggest the names of columns, and are set only for one of pairs.
     columns: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     quoted: bool | None = None
+    sheet: str | None = None
     languages: tuple[str, str] | None = None
     share: Share | None = None
 
@@ -70,7 +71,7 @@ def _pairs(job: Job, settings: IngestSettings) -> Result:
     ]
     found: Iterable[tuple[int, tuple[str, ...]]]
     if settings.languages:
-        layout = pair_layout(settings.columns, settings.languages, settings.quoted)
+        layout = pair_layout(settings.columns, settings.languages, settings.quoted, settings.sheet)
         found = read_pairs(job.path("table"), layout, job.report.say)
     else:
         found = enumerate(read_parallel(paths), 1)
@@ -141,9 +142,9 @@ def _questions(job: Job, settings: IngestSettings) -> Result:
 def _questions_in(job: Job, settings: IngestSettings, in_table: bool) -> Iterator[Question]:
     path = job.path("file")
     if in_table:
-        layout = question_layout(settings.columns, settings.quoted)
+        layout = question_layout(settings.columns, settings.quoted, settings.sheet)
         return read_questions(path, layout, job.report.say)
-    if settings.columns:
+    if settings.columns or settings.sheet:
         raise InputError(f"{path} is not read as a table, so it has no columns. Give only `file`.")
     if settings.corpus is None:
         return read_squad(path)

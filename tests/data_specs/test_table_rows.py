@@ -47,10 +47,24 @@ def parquet(rows):
 
 HEADED = [("source", "target"), *ROWS]
 NESTED = [{"id": 1, "translation": {"fr": y, "en": x}} for x, y in ROWS]
+PAGE = {
+    "features": [{"feature_idx": 0, "name": "translation"}],
+    "rows": [{"row_idx": n, "truncated_cells": ["id"], "row": row} for n, row in enumerate(NESTED)],
+}
 FORMS = {
     "plain.csv": saved(HEADED),
     "packed.CSV.gz": saved(HEADED),
     "excel.csv": "\ufeffsep=;\r\n" + saved(HEADED, delimiter=";"),
+    "mac.csv": saved(HEADED, lineterminator="\r", quoting=csv.QUOTE_ALL),
+    "tags.csv": saved([("title", "fr-CA", "en_US"), *(("t", y, x) for x, y in ROWS)]),
+    "opus.parquet": parquet([{"text": "t", "eng": x, "fra": y} for x, y in ROWS]),
+    "nllb.jsonl": "\n".join(
+        json.dumps({"translation": {"eng_Latn": x, "fra_Latn": y}}) for x, y in ROWS
+    ),
+    "summaries.csv": saved([("text", "summaries"), *ROWS]),
+    "page.json": json.dumps(PAGE),
+    "indented-page.json": json.dumps(PAGE, indent=2, sort_keys=True),
+    "pages.jsonl": "\n".join(json.dumps({"rows": [row]}) for row in PAGE["rows"]),
     "titled.csv": "Export, 2026\n\n" + saved([(" Source", "TARGET "), (), *ROWS, ("", "")]),
     "wide.csv": saved([("", "fr", "note", "en", ""), *(("", y, "x", x, "") for x, y in ROWS)]),
     "joined.csv": saved([*HEADED[:3], HEADED[0], *HEADED[3:]]),
@@ -70,6 +84,17 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_same_rows(tmp_path, name):
     assert pairs(tmp_path, name, FORMS[name]) == ROWS
+
+
+@pytest.mark.parametrize("end", ["", "\r", "\n", "\r\n"])
+def test_cr_may_end_rows_but_a_stray_one_ends_none(tmp_path, end):
+    assert pairs(tmp_path, "a.csv", f"source,target\ra,b\rc,d{end}") == [("a", "b"), ("c", "d")]
+    stray = pairs(tmp_path, "a.tsv", f'a\rb\t5"\nc\td\ne\tf{end}', source="1", target="2")
+    assert stray == [("a\rb", '5"'), ("c", "d"), ("e", "f")]
+
+
+def test_usual_names_come_before_those_that_only_look_like_tags(tmp_path):
+    assert pairs(tmp_path, "a.csv", "en_id,src,fr_mt,tgt\n1,a,x,b\n") == [("a", "b")]
 
 
 CELLS = st.text(st.sampled_from('a ,;"\t\n|'), max_size=6)
@@ -125,9 +150,17 @@ def test_numbers_stay_as_written_and_lists_are_references(tmp_path):
         ("a.jsonl", "[" * 100_000, "nested too deeply"),
         ("a.parquet", "source,target\n", "not Parquet"),
         ("a.parquet", parquet([{"x": "a", "target": "b"}]), "The columns are `x`, `target`"),
-        ("a.xlsx", "PK", "Save a workbook as CSV"),
+        ("a.zip", "PK", "Unpack an archive"),
+        ("a.csv", "source,target\ra,b\rc\r", "a.csv:3: the row has 1 of 2 cells"),
+        ("a.csv", "en,fr-FR,fr-CA\na,b,c\n", "`fr-FR`, `fr-CA` are the same language. Name one"),
+        ("a.json", json.dumps({"train": NESTED}, indent=1), "holds one JSON object, not rows"),
+        (
+            "a.json",
+            json.dumps(PAGE).replace('["id"]', '["translation"]'),
+            "cut `translation` short",
+        ),
     ],
-    ids=range(16),
+    ids=range(20),
 )
 def test_a_faulty_table_is_refused_with_its_line(tmp_path, name, content, message):
     with pytest.raises(InputError) as refusal:
@@ -147,6 +180,8 @@ def test_questions_come_from_flat_and_nested_tables(tmp_path):
         "a.json": json.dumps(hub).encode(),
         "a.jsonl": json.dumps(hub | {"answers": [{"text": "Oslo", "answer_start": 14}]}).encode(),
         "a.parquet": parquet([hub]),
+        "pandas.parquet": parquet([hub | {"answers": {"text": "Oslo", "answer_start": 14.0}}]),
+        "page.json": json.dumps({"features": [], "rows": [{"row": hub}]}).encode(),
     }.items():
         (tmp_path / name).write_bytes(content)
         assert is_table(tmp_path / name)
