@@ -3,6 +3,7 @@ import pytest
 import yaml
 
 from tests.flows.building import build
+from tests.texts import ENGLISH
 
 SETS = ("train", "valid", "test")
 
@@ -64,8 +65,8 @@ def test_init_takes_columns_in_the_order_of_the_languages(project):
     assert "The first target, in column 'English': 'Row 0 is here.'" in log
 
 
-QUESTIONS = "".join(f"Oslo has {n} hills.,How many?,{n}\n" for n in range(99))
-LONG = "".join(f"Row {n} of this text goes on for a while.\tRow {n}\n" for n in range(99))
+QUESTIONS = "".join(f"{ENGLISH[n % 6]} Row {n}.,Which row?,{n}\n" for n in range(99))
+LONG = "".join(f"{' '.join(ENGLISH)} Row {n}.\t{ENGLISH[n % 6]}\n" for n in range(99))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ LONG = "".join(f"Row {n} of this text goes on for a while.\tRow {n}\n" for n in 
         ({"my: data #1.csv": table(range(99))}, "translation", ["en", "fr"]),
         ({"a.csv": "context,question,answer\n" + QUESTIONS}, "questions", ["en", "en"]),
         ({"a.tsv": LONG}, "summarization", ["en", "en"]),
-        ({"a.de.gz": LONG, "a.nl": LONG}, "translation", ["de", "nl"]),
+        ({"a.de.gz": "Row\n" * 99, "a.nl": "Row\n" * 99}, "translation", ["de", "nl"]),
     ],
 )
 def test_init_writes_a_recipe_that_reads_every_row(project, monkeypatch, files, task, languages):
