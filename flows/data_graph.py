@@ -14,7 +14,7 @@ from s2s.flows.saved_models import saved_model
 from s2s.s2s_models.settings import MODELS
 from s2s.tasks.engine.stage import WHOLE, Node, Settings, Stage, Use
 from s2s.tasks.engine.workspace import Workspace
-from s2s.tasks.stages import overlap
+from s2s.tasks.stages import inspect, overlap
 from s2s.tasks.stages.clean import CLEAN, CleanSettings
 from s2s.tasks.stages.encode import ENCODE, EncodeSettings
 from s2s.tasks.stages.ingest import INGEST, INGEST_SHARE, IngestSettings, Share
@@ -103,6 +103,7 @@ class DataGraph:
                 members={key: x.member for key, x in raw.items() if x.member},
                 columns=files.columns,
                 quoted=files.quoted,
+                sheet=files.sheet,
                 languages=self.data.languages if "table" in raw else None,
             )
             if lots := self.data.lots.get(split):
@@ -179,6 +180,19 @@ class DataGraph:
             for name in ("valid", *self.data.named_sets):
                 inputs |= parts(f"held_out/{name}", self._ingested.get(name, []), overlap.COLUMNS)
             self.add(Node(overlap.FIND_OVERLAP, "train", Settings(), inputs))
+
+    def add_inspection(self) -> None:
+        own = [
+            node
+            for split, nodes in self._ingested.items()
+            for node, files in zip(nodes, self.data.files_of(split), strict=True)
+            if files.is_given and not files.part
+        ]
+        if own:
+            settings = inspect.InspectSettings(
+                languages=self.data.languages, with_corpus=bool(self.data.corpus)
+            )
+            self.add(Node(inspect.INSPECT, "files", settings, parts("rows", own, inspect.COLUMNS)))
 
     def _tokenized(self, split: str, system: str) -> list[Node]:
         nodes = []

@@ -16,8 +16,8 @@ from s2s.tasks.stages.package import SYSTEM
 from s2s.tasks.stages.score import OUTPUT_COLUMNS, SCORE, ScoreSettings
 
 STAGE_ORDER = (
-    *("fetch", "synthesize", "ingest", "pieces", "tokenize", "clean", "select", "overlap"),
-    *("vocab", "subset", "encode", "partners", "train", "tune", "package"),
+    *("fetch", "synthesize", "ingest", "inspect", "pieces", "tokenize", "clean", "select"),
+    *("overlap", "vocab", "subset", "encode", "partners", "train", "tune", "package"),
     *("decode", "score", "report"),
 )
 
@@ -36,6 +36,7 @@ def build_graph(recipe: Recipe, store: Store) -> list[Node]:
                     subset = graph.without_unknown_words(test_set, vocab, name)
                     _evaluate(graph, name, package, test_set, subset)
     graph.add_overlap()
+    graph.add_inspection()
     shared = [*graph.raw.nodes.values(), *(node for node in graph.nodes if node.system is None)]
     shared.sort(key=_place)
     nodes = shared + [node for node in graph.nodes if node.system is not None]

@@ -45,7 +45,14 @@ def _build(job: Job, settings: VocabSettings) -> Result:
 def _choose(job: Job, settings: VocabSettings, counts: dict[str, WordCounts]) -> Result:
     result, size, target_size = Result(), settings.size, settings.target_size or settings.size
     if "vectors" in job.inputs:
-        vectors = _first_vectors(job.path("vectors"), settings)
+        blank: list[int] = []
+        vectors = _first_vectors(job.path("vectors"), settings, blank)
+        if blank:
+            result.facts["dropped_vectors"] = len(blank)
+            job.report.say(
+                f"dropped {len(blank):,} vectors whose word is a tab or a space, first on line "
+                f"{blank[0]} of {job.path('vectors').name}"
+            )
         source = list(vectors)
         used = counts["target"].of(source)
         # The sort is stable, so words that no target has stay in the vectors' order.
@@ -90,10 +97,12 @@ def _count_by_context(job: Job) -> pa.Table:
     return table_of(counts.items(), WORDS)
 
 
-def _first_vectors(path: Path, settings: VocabSettings) -> dict[str, NDArray[np.float32]]:
+def _first_vectors(
+    path: Path, settings: VocabSettings, blank: list[int]
+) -> dict[str, NDArray[np.float32]]:
     """The first distinct words. Of two spellings, the earlier and so commoner gives the vector."""
     vectors: dict[str, NDArray[np.float32]] = {}
-    for token, vector in read_vectors(path, settings.member):
+    for token, vector in read_vectors(path, settings.member, blank.append):
         word = token.lower() if settings.lowercase else token
         if word != UNKNOWN_WORD:
             vectors.setdefault(word, vector)

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from s2s.data_specs.formats.lines import check_text
-from s2s.data_specs.formats.questions import find_answer
+from s2s.data_specs.formats.questions import find_answer, utf16_offset
 from s2s.errors import InputError
 from s2s.tasks.systems.system import check_length
 from s2s.tasks.text.reader import Source
@@ -48,7 +48,7 @@ def _with_answer(given: Given, place: str) -> Source:
             f"{place}: the answer is empty or not in the context. "
             "Copy it from there, letter for letter."
         )
-    if given_start not in (None, start):
+    if given_start not in (None, start, utf16_offset(context, start)):
         raise InputError(
             f"{place}: the answer is not at character {given_start}; the nearest is at {start}. "
             "Correct `answer_start`, which counts from 0, or leave it out."

@@ -29,7 +29,7 @@ def test_moving_or_touching_everything_reruns_nothing_and_adds_no_run(finished):
     (finished.folder / "test.en").rename(finished.folder / "renamed.en")
     finished.edit("mine.yaml", "test.en", "renamed.en")
     plan, ran = rerun(finished, "--verify")
-    assert len(stages(plan, "current")) == len(plan["stages"]) == 21
+    assert len(stages(plan, "current")) == len(plan["stages"]) == 22
     assert ran == {}
     runs, result = runs_by_name(finished), finished.json("run")
     assert set(runs) == {"mine #1", "luong #1"}
@@ -42,6 +42,7 @@ def test_a_changed_test_source_retrains_nothing(finished):
     plan, ran = rerun(finished)
     assert stages(plan, "stale") == {"ingest:news": "test.en changed"}
     assert set(stages(plan, "pending")) == {
+        "inspect:files",
         "overlap:train",
         *on_news("decode"),
         *on_news("score"),
@@ -57,8 +58,8 @@ def test_a_changed_reference_decodes_nothing(finished):
     finished.write("test.fr", finished.read("test.fr").replace("un", "une"))
     plan, ran = rerun(finished)
     assert stages(plan, "stale") == {"ingest:news": "test.fr changed"}
-    assert set(stages(plan, "pending")) == {*on_news("score"), REPORT}
-    assert set(ran) == {"ingest:news", *on_news("score"), REPORT}
+    assert set(stages(plan, "pending")) == {"inspect:files", *on_news("score"), REPORT}
+    assert set(ran) == {"ingest:news", "inspect:files", *on_news("score"), REPORT}
     for old, new in zip(before, finished.json("run")["scores"], strict=True):
         assert new["value"] < old["value"] if new["test_set"] == "news" else new == old
 

@@ -35,7 +35,8 @@ def test_commands_that_need_earlier_work_say_so(project):
 def test_plan_needs_no_heavy_library_and_writes_nothing(project):
     program = (
         "import sys; from s2s.flows.cli import main; main(sys.argv[1:]);"
-        "print(sorted({'torch', 'prefect', 'mlflow', 'sacremoses', 'spacy'} & set(sys.modules)))"
+        "print(sorted({'torch', 'prefect', 'mlflow', 'sacremoses', 'spacy', 'openpyxl', 'lxml',"
+        "'py3langid'} & set(sys.modules)))"
     )
     command = [sys.executable, "-c", program, "plan", "mine.yaml"]
     done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, check=True)
@@ -46,7 +47,7 @@ def test_plan_needs_no_heavy_library_and_writes_nothing(project):
         "built",
         "before",
     ]
-    assert done.stdout.endswith("3 stale, 18 pending, 0 current\n[]\n")
+    assert done.stdout.endswith("3 stale, 19 pending, 0 current\n[]\n")
     assert not project.workspace.exists()
 
 

@@ -18,6 +18,8 @@ from s2s.s2s_models.ragged import Ragged
 from s2s.s2s_models.settings import RESERVED, UNKNOWN
 from s2s.tasks.engine import transfer
 from s2s.tasks.scoring import meteor
+from s2s.tasks.systems.sources import as_source
+from s2s.tasks.text.reader import Source
 from s2s.tasks.text.vocabulary import VECTORS, Vocabulary
 from tests.flaky_server import Reply, serving
 from tests.flows.building import build, graph_of
@@ -65,6 +67,18 @@ def test_a_held_out_file_that_cannot_be_scored_whole_is_refused(project, content
     project.write("valid.json", content)
     with pytest.raises(InputError, match=rf"valid\.json: {message}"):
         build(project, "ingest")
+
+
+def test_a_vector_whose_word_is_a_tab_is_counted(project):
+    project.write("train.json", squad("The mill of Oslo.", entry("Oslo", question="The mill?")))
+    built = build(project, "vocab", with_vectors(project, "the 1 1\n\t 2 2\nmill 3 3\n"))
+    assert built["vocab:train"][0].result.facts["dropped_vectors"] == 1
+    assert "first on line 2 of vectors.txt" in project.capture.readouterr().err
+
+
+def test_a_model_is_given_offsets_as_javascript_counts_too():
+    given = {"context": "🎉🎉🎉🎉🎉🎉 Bo won. Bo lost.", "answer": "Bo", "answer_start": 13}
+    assert as_source(given, True, "row 1") == Source(given["context"], "Bo", 7)
 
 
 def test_cased_vectors_give_their_first_distinct_lower_cased_words(project):

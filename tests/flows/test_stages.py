@@ -90,6 +90,7 @@ GOLDEN = {
     "ingest:train/odd.en": (1, "b31b6f5df2d8"),
     "ingest:valid": (1, "e883605e4583"),
     "ingest:synthetic": (1, "20e27749a07e"),
+    "inspect:files": (1, "44136fa355b3"),
     "tokenize:train/train.en": (1, "134560aafc7a"),
     "tokenize:train/odd.en": (1, "32abbfe6fb86"),
     "tokenize:valid": (1, "a74882cc9ffa"),
