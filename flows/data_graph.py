@@ -10,7 +10,8 @@ from s2s.flows.raw_files import Raw, RawFiles, official_files
 from s2s.flows.recipe import Recipe
 from s2s.flows.recipe_files import Files
 from s2s.flows.recipe_names import NO_UNK
-from s2s.flows.saved_models import saved_model
+from s2s.flows.saved_models import SavedModel
+from s2s.flows.text_choice import TextChoice
 from s2s.s2s_models.settings import MODELS
 from s2s.tasks.engine.stage import WHOLE, Node, Settings, Stage, Use
 from s2s.tasks.engine.workspace import Workspace
@@ -22,11 +23,11 @@ from s2s.tasks.stages.ingest_documents import INGEST_DOCUMENTS
 from s2s.tasks.stages.kept_vocab import KEPT_VOCAB
 from s2s.tasks.stages.pieces import LEARN_PIECES, PiecesSettings
 from s2s.tasks.stages.select import SELECT, SelectSettings
+from s2s.tasks.stages.spellings import COUNT_SPELLINGS
 from s2s.tasks.stages.subset import SUBSET, SubsetSettings
 from s2s.tasks.stages.tokenize import TOKENIZE, TokenizeSettings
 from s2s.tasks.stages.vocab import VOCAB, VocabSettings
 from s2s.tasks.systems.neural_settings import WEIGHTS
-from s2s.tasks.text.answers import PassageSettings
 from s2s.tasks.text.pieces import PIECES
 from s2s.tasks.text.reader import TextSettings
 from s2s.tasks.text.vocabulary import SIDES, VECTORS, Vocabulary
@@ -43,15 +44,23 @@ class DataGraph:
         self.nodes: list[Node] = []
         self.raw, self.recipe, self.data = RawFiles(recipe), recipe, recipe.sections.data
         self._ingested: dict[str, list[Node]] = {}
-        self._saved = {
-            name: saved_model(x, self.text(name), workspace, f"{recipe.place}: `{x.family}`")
-            for name, x in recipe.systems.items()
-            if x.train.init_from and x.model.model in MODELS
+        continuing = {
+            name: (system, f"{recipe.place}: `{system.family}`")
+            for name, system in recipe.systems.items()
+            if system.train.init_from and system.model.model in MODELS
         }
+        self._saved = {
+            name: SavedModel.find(system, workspace, who)
+            for name, (system, who) in continuing.items()
+        }
+        saved_text = {name: saved.settings.text for name, saved in self._saved.items()}
+        self._text = TextChoice(recipe, self._has_tokenized_files(), saved_text)
+        for name, (system, who) in continuing.items():
+            self._saved[name].check(system, self.text(name), who)
 
     def saved_model(self, system: str) -> Path | None:
         """The folder of the one that it continues."""
-        return self._saved.get(system)
+        return self._saved[system].folder if system in self._saved else None
 
     def add(self, node: Node, *variants: str) -> Node:
         """Systems share an equal node. One that differs under the same label gains a `/variant`."""
@@ -142,23 +151,16 @@ class DataGraph:
                 return True
         return bool(self.data.pretokenized)
 
+    def _has_tokenized_files(self) -> bool:
+        return any(
+            self.is_pretokenized(split, entry)
+            for split in ("train", "valid", *self.data.named_sets)
+            for entry in range(len(self.data.files_of(split)))
+        )
+
     def text(self, system: str | None = None) -> TextSettings:
         """Without a system, only what holds for the references."""
-        data = self.data
-        text = TextSettings(
-            languages=data.languages, tokenizer=data.tokenizer, lowercase=data.lowercase
-        )
-        if system is None:
-            return text
-        own = self.recipe.systems[system].data
-        passage = own.passage and PassageSettings(level=own.passage, max_length=own.max_length)
-        return text.model_copy(
-            update={
-                "passage": passage,
-                "cut_source": own.cut_source,
-                "mask_digits": data.mask_digits,
-            }
-        )
+        return self._text.of_system(system) if system else self._text.of_references()
 
     def _variants(self, system: str) -> list[str]:
         passage = self.recipe.systems[system].data.passage
@@ -166,13 +168,18 @@ class DataGraph:
 
     def pieces(self, system: str) -> dict[str, Path | Use]:
         """The input that a reader of subwords needs."""
-        if self.data.tokenizer != "sentencepiece":
+        if self.text(system).tokenizer != "sentencepiece":
             return {}
         if saved := self.saved_model(system):
             return {"pieces": saved / PIECES}
         pairs = parts("pairs", self.ingested("train"), SIDES)
-        node = Node(LEARN_PIECES, "train", PiecesSettings(size=self.data.pieces), pairs)
+        settings = PiecesSettings(size=self.data.pieces, byte_fallback=self.data.byte_fallback)
+        node = Node(LEARN_PIECES, "train", settings, pairs)
         return {"pieces": Use(self.add(node, "shared"), (PIECES,))}
+
+    def spellings(self) -> Use:
+        pairs = parts("pairs", self.ingested("train"), ("source",))
+        return Use(self.add(Node(COUNT_SPELLINGS, "train", Settings(), pairs), "shared"))
 
     def add_overlap(self) -> None:
         if "train" in self._ingested:
@@ -195,20 +202,20 @@ class DataGraph:
             self.add(Node(inspect.INSPECT, "files", settings, parts("rows", own, inspect.COLUMNS)))
 
     def _tokenized(self, split: str, system: str) -> list[Node]:
-        nodes = []
+        nodes, text = [], self.text(system)
         for entry, ingested in enumerate(self.ingested(split)):
             pretokenized = self.is_pretokenized(split, entry)
             # Its tokens must match those that s2s makes of the other files.
             is_mixed = pretokenized and not self.is_pretokenized("valid")
-            if is_mixed and self.data.tokenizer == "sentencepiece":
+            if is_mixed and text.tokenizer == "sentencepiece":
                 raise InputError(
                     f"{self.recipe.place}: SentencePiece would learn from the tokens of "
                     f"{ingested.origin}, and then read raw text. Give it raw files."
                 )
             settings = TokenizeSettings(
-                text=self.text(system),
+                text=text,
                 pretokenized=pretokenized,
-                unescape=is_mixed and self.data.tokenizer == "moses",
+                unescape=is_mixed and text.tokenizer == "moses",
             )
             inputs = {"pairs": Use(ingested, settings.columns), **self.pieces(system)}
             node = Node(TOKENIZE, ingested.label, settings, inputs, origin=ingested.origin)
@@ -278,7 +285,7 @@ class DataGraph:
         return self.add(Node(SUBSET, test_set + NO_UNK, settings, inputs), *self._variants(system))
 
     def _vocab(self, system: str) -> Use:
-        own = self.recipe.systems[system]
+        own, text = self.recipe.systems[system], self.text(system)
         vocab, inputs = own.data.vocab, dict[str, Path | Use]()
         outputs = (*SIDES, VECTORS) if vocab.vectors else SIDES
         if saved := self.saved_model(system):
@@ -290,7 +297,11 @@ class DataGraph:
         chosen["shared"] = own.model.ONE_VOCABULARY
         if vocab.vectors:
             inputs["vectors"], member = self.raw.vectors(vocab.vectors)
-            chosen |= {"member": member, "lowercase": self.data.lowercase, "min_count": 1}
+            is_marked = text.tokenizer == "words"
+            chosen |= {"member": member, "min_count": 1, "marked_tokens": is_marked}
+            chosen["lowercase"] = text.lowercase or is_marked
+        elif self.data.byte_fallback and (pieces := self.pieces(system)):
+            inputs |= pieces
         elif own.data.passage:
             inputs["tokens"] = Use(self._pool(system), (*SIDES, "context"))
             chosen["by_context"] = True

@@ -16,8 +16,8 @@ from s2s.tasks.stages.package import SYSTEM
 from s2s.tasks.stages.score import OUTPUT_COLUMNS, SCORE, ScoreSettings
 
 STAGE_ORDER = (
-    *("fetch", "synthesize", "ingest", "inspect", "pieces", "tokenize", "clean", "select"),
-    *("overlap", "vocab", "subset", "encode", "partners", "train", "tune", "package"),
+    *("fetch", "synthesize", "ingest", "inspect", "pieces", "spellings", "tokenize", "clean"),
+    *("select", "overlap", "vocab", "subset", "encode", "partners", "train", "tune", "package"),
     *("decode", "score", "report"),
 )
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +18,7 @@ from pydantic import (
 from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.corpora.corpus import SPLITS, Corpus
 from s2s.data_specs.corpora.glove import VECTORS
+from s2s.data_specs.languages import language_code
 from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_files import ONE_OR_MORE, Files, Folder, beside_its_recipe
 from s2s.flows.recipe_names import ProtocolName, TestSetName, one_of
@@ -43,19 +44,13 @@ def _web_address(address: str) -> str:
     return address
 
 
-def _language(code: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]{2,3}", code):
-        raise ValueError(f"`{code}` is not a language code, such as en or fr")
-    return code.lower()
-
-
 def _two(value: Any) -> Any:
     if not (isinstance(value, list) and len(value) == 2):
         raise ValueError("give the source's and the target's language, such as [en, fr]")
     return value
 
 
-_Language = Annotated[str, AfterValidator(_language)]
+_Language = Annotated[str, AfterValidator(language_code)]
 
 
 class TrainFiles(Files):
@@ -124,8 +119,9 @@ class Data(Preparation):
     root: Folder | None = None
     mirror: Annotated[str, AfterValidator(_web_address)] | None = None
     languages: Annotated[tuple[_Language, _Language], BeforeValidator(_two)] = ("en", "en")
-    tokenizer: TokenizerName = "moses"
-    pieces: Annotated[int, Field(ge=10, le=1_000_000)] = 8000  # that SentencePiece learns
+    tokenizer: Literal["auto", TokenizerName] = "auto"
+    pieces: Annotated[int, Field(ge=10, le=1_000_000)] | None = None  # unset: by the text's amount
+    byte_fallback: bool = True
     lowercase: bool = False
     mask_digits: bool = False
     pretokenized: bool | None = None  # unset: no, unless the corpus is
@@ -196,8 +192,10 @@ class Data(Preparation):
         corpus = self.known_corpus
         if corpus and bool(corpus.read_questions) != bool(self.passage):
             raise ValueError(f"{corpus.name} is for another task. Use `extends: {corpus.base}`")
-        if self.passage and self.tokenizer != "spacy":
-            raise ValueError("`passage` needs `tokenizer: spacy`, which keeps each token's place")
+        if self.passage and self.tokenizer not in ("auto", "words", "spacy"):
+            raise ValueError(
+                "`passage` needs `tokenizer: words` or `spacy`, which keep each token's place"
+            )
         if self.tokenizer == "sentencepiece" and (self.lowercase or self.mask_digits):
             raise ValueError("with sentencepiece, set `lowercase` and `mask_digits` to false")
         parts = corpus.parts if corpus else {}

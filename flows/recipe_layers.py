@@ -53,6 +53,8 @@ def stacked_values(path: Path, overrides: Sequence[str]) -> Values:
         bottom = {
             "data": {"languages": [*corpus.languages], "test": test, "tune": sets.get("tune")}
         }
+        if corpus.is_masked:
+            bottom["data"] |= {"lowercase": True, "mask_digits": True}
     return merge(reduce(_extend, files, bottom), settings)
 
 

@@ -35,7 +35,7 @@ class _Judge:
         references = References(rows, how.protocol, how.text, how.pretokenized)
         for model in models:
             request = Request(DEFAULT_BEAM, model._defaults.decoding, how.pretokenized)
-            best = [outputs[0] for outputs in model._system.decode(sources, request)]
+            best = [outputs[0] for outputs in model._texts.decode(sources, request)[0]]
             score = references.score([x.text for x in best], [x.tokenized for x in best])
             scored.append((score[self.metric].value, score[self.metric].tally))
         return estimates(scored, ScoredRows.of(sources, read_references(rows), {}).sources)

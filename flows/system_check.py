@@ -11,7 +11,7 @@ from s2s.flows.recipe_check import check, place_of, suggest
 from s2s.flows.recipe_data import Data, Preparation, key_of_set
 from s2s.flows.recipe_layers import Values, merge
 from s2s.flows.recipe_schema import Decode, Sections, Train
-from s2s.flows.system_kinds import KINDS, NEEDS, OutputsSettings, Tuning, needed
+from s2s.flows.system_kinds import KINDS, NEEDS, OutputsSettings, Tuning
 from s2s.flows.system_recipe import SystemRecipe
 from s2s.s2s_models.settings import MODELS
 from s2s.tasks.scoring.protocols import PROTOCOLS
@@ -24,12 +24,7 @@ def read_system(
     kind = KINDS[_model_of(name, place, own)]
     architecture = {key: x for key, x in own.items() if key not in kind.sections}
     model = check(kind.settings, architecture, name, place, others=kind.sections)
-    others = [
-        _named(x, f"{name}.{key}", NEEDS[model.model][key], place, recipe)
-        for key in needed(model)
-        for x in (own[key] if isinstance(own[key], list) else [own[key]])
-    ]
-    layers = [*others[:1], own]
+    layers = _lineage(name, place, own, recipe)
     if isinstance(model, Tuning):
         _check_metric(
             model, f"{place_of(own.get('metric') or '', place)}: `{name}.metric`", sections
@@ -47,7 +42,12 @@ def read_system(
     def decoding(values: Any, within: str) -> Decode:
         checked = check(Decode, values, within, place)
         if "decode" not in kind.sections:
-            return Decode(beams=(1,))
+            is_trained = "data" in kind.sections  # the others write text that is there already
+            return Decode(
+                beams=(1,),
+                split_sentences=is_trained and checked.split_sentences,
+                recase=is_trained and checked.recase,
+            )
         return checked if kind.searches else replace(checked, beams=(1,))
 
     system = SystemRecipe(
@@ -89,6 +89,20 @@ def _model_of(name: str, place: str, own: Values) -> str:
             f"{place_of(model, place)}: `{model}` is not a model. {suggest(model, KINDS)}"
         )
     return model
+
+
+def _lineage(name: str, place: str, own: Values, recipe: Values) -> list[Values]:
+    """The values of the system that it builds on, after those of that one's base, and its own."""
+    others = [
+        (other, _named(other, f"{name}.{key}", models, place, recipe))
+        for key, models in NEEDS.get(own["model"], {}).items()
+        for other in (own[key] if isinstance(own.get(key), list) else [own.get(key)])
+        if isinstance(other, str)  # anything else is refused when that system is read
+    ]
+    if not others:
+        return [own]
+    base, values = others[0]
+    return [*_lineage(f"systems.{base}", place, values, recipe), own]
 
 
 def _named(wanted: str, key: str, models: Collection[str], place: str, recipe: Values) -> Values:

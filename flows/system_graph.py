@@ -23,7 +23,7 @@ from s2s.flows.system_kinds import (
     TopiarySettings,
     Tuning,
 )
-from s2s.s2s_models.settings import Architecture, ModelSettings
+from s2s.s2s_models.settings import MODELS, Architecture, ModelSettings
 from s2s.tasks.engine.stage import Node, Settings, Stage, Use
 from s2s.tasks.scoring.held_out import REFERENCE_COLUMNS
 from s2s.tasks.scoring.protocols import PROTOCOLS
@@ -67,6 +67,8 @@ def _packaged(graph: DataGraph, name: str, contents: _Contents, is_final: bool =
     (kind, card, inputs), system = contents, graph.recipe.systems[name]
     if BASE not in inputs and ("data" in KINDS[system.model.model].sections or kind == "phrases"):
         inputs = {**inputs, **graph.pieces(name)}
+    if is_final and any(decode.recase for decode in system.decode_on.values()):
+        inputs = {**inputs, "spellings": graph.spellings()}
     settings = PackageSettings(
         kind=kind,
         system=card,
@@ -178,7 +180,8 @@ def _scored_phrases(model: ScoredPhrasesSettings, graph: DataGraph, name: str) -
 @_contents.register
 def _rescored(model: RescoredSettings, graph: DataGraph, name: str) -> _Contents:
     base, network = (Use(package_of(graph, x), (SYSTEM,)) for x in (model.base, model.by))
-    card = RescoredCard(text=graph.text(name), size=model.size)
+    like_base = graph.recipe.systems[model.base].model.model in (*MODELS, "ensemble")
+    card = RescoredCard(text=graph.text(name), size=model.size, like_base=like_base)
     contents = "rescored", card, {BASE: base, f"{MEMBERS}/0": network}
     return _tuned(model, graph, name, contents) if model.tuned else contents
 

@@ -65,12 +65,38 @@ class SourceWordsOnly:
         return tokens[:, :0]
 
 
+@dataclass(frozen=True)
 class NoRepeats:
-    most_gain = 0.0
+    marks: Sequence[int] = ()  # tokens that are no words, and may come again
+    most_gain: float = 0.0
 
     def adjust(self, scores: Tensor, prefixes: Prefixes) -> None:
+        kept = scores[:, list(self.marks)]
         # Only a row that holds no hypothesis can have a word that is out of range.
         scores.scatter_(1, prefixes.tokens.clamp(max=scores.shape[1] - 1), -torch.inf)
+        scores[:, list(self.marks)] = kept
 
     def memory(self, tokens: Tensor) -> Tensor:
         return tokens.sort(1).values
+
+
+@dataclass(frozen=True)
+class WordCount:
+    """An output has so many words, and after each of them at most one mark."""
+
+    words: int
+    marks: Sequence[int]
+    most_gain: float = 0.0
+
+    def adjust(self, scores: Tensor, prefixes: Prefixes) -> None:
+        words, follows_word = self.memory(prefixes.tokens).unbind(1)
+        is_full, marks = words >= self.words, list(self.marks)
+        of_end = scores[:, END].masked_fill(~is_full, -torch.inf)
+        of_marks = scores[:, marks].masked_fill((follows_word == 0).unsqueeze(1), -torch.inf)
+        scores.masked_fill_(is_full.unsqueeze(1), -torch.inf)
+        scores[:, END], scores[:, marks] = of_end, of_marks
+
+    def memory(self, tokens: Tensor) -> Tensor:
+        """(rows, 2): the words so far, and whether the last token is one."""
+        is_word = ~torch.isin(tokens, tokens.new_tensor(self.marks))
+        return torch.stack([is_word.sum(1), is_word[:, -1:].sum(1)], 1)

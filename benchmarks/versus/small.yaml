@@ -2,6 +2,7 @@ description: The small model that s2s and OpenNMT-py can both build, trained unt
 
 data:
   corpus: multi30k
+  tokenizer: moses
   lowercase: true
   vocab: {size: 9996}
 

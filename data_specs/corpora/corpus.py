@@ -37,6 +37,7 @@ class Corpus:
     downloads: Iterable[Download] = ()
     write: Callable[[Path], None] | None = None  # set if the corpus is generated
     read_questions: Callable[[Path], Iterator[Question]] | None = None  # unset for parallel text
+    is_masked: bool = False  # whether its text is in lower case, with `#` for each digit
 
     @property
     def test_sets(self) -> list[str]:

@@ -35,6 +35,7 @@ GIGAWORD = Corpus(
     name="gigaword",
     base="summarization",
     languages=("en", "en"),
+    is_masked=True,
     splits={
         "train": _pairs("train/train.article.txt.gz", "train/train.title.txt.gz", 3_803_957),
         "valid": _pairs("train/valid.article.filter.txt", "train/valid.title.filter.txt", 189_651),

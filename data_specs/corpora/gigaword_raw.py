@@ -86,6 +86,7 @@ GIGAWORD_RAW = Corpus(
     name="gigaword-raw",
     base="summarization",
     languages=("en", "en"),
+    is_masked=True,
     splits={
         "train": _news("train", "train"),
         "valid": _news("valid", "valid"),

@@ -6,9 +6,11 @@ from itertools import islice
 
 from s2s.data_specs.formats.lines import read_lines, stream_lines
 from s2s.data_specs.formats.n_best import Entry, written_features
-from s2s.tasks.engine.progress import Reporter
+from s2s.tasks.engine.progress import Reporter, tell
 from s2s.tasks.systems.model import BATCHES_AT_ONCE, load_model
 from s2s.tasks.systems.system import Output
+
+_ONE_LINE = str.maketrans("\r\n", "  ")  # a model may have learned line breaks from a table's cells
 
 
 def generate(arguments: Namespace) -> None:
@@ -25,10 +27,10 @@ def generate(arguments: Namespace) -> None:
     report, done = Reporter("generate"), 0
     while sources := list(islice(lines, 1 if is_typed else BATCHES_AT_ONCE * arguments.batch_size)):
         placed = ((f"{name}:{number}", line) for number, line in enumerate(sources, done + 1))
-        for index, outputs in enumerate(model._n_best(placed, *options), done):
+        for index, outputs in enumerate(model._n_best(placed, *options, tell), done):
             for output in outputs:
                 line = output.text if arguments.n_best is None else _moses_line(index, output)
-                sys.stdout.buffer.write(f"{line}\n".encode())
+                sys.stdout.buffer.write(f"{line.translate(_ONE_LINE)}\n".encode())
         sys.stdout.buffer.flush()
         done += len(sources)
         if not sys.stdout.isatty():

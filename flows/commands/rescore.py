@@ -40,7 +40,7 @@ class _Scorer:
         self([])  # refuses bad options before any input is read
 
     def __call__(self, pairs: list[Pair]) -> list[Output]:
-        outputs = self._model._rescore(pairs, self._is_tokenized, self._batch_size)
+        outputs = self._model._rescore(pairs, self._is_tokenized, self._batch_size, tell)
         self._done += len(pairs)
         self._spaced_stops += sum(x.target.text.endswith(" .") for x in pairs)
         if pairs and not sys.stdout.isatty():

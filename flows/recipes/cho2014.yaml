@@ -2,6 +2,7 @@ description: Cho 2014's networks at the paper's size, on WMT-14's sentence pairs
 
 data:
   corpus: wmt14
+  tokenizer: moses
   max_ratio: 9
   deduplicate: true
   select: {keep: 12000000}

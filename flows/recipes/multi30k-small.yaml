@@ -1,9 +1,11 @@
 description: Multi30k English to French, with two small models. Needs data.root.
 extends: translation
 
-data: {corpus: multi30k, deduplicate: false}
+data: {corpus: multi30k, tokenizer: moses, max_length: 80, deduplicate: false}
 
 train: {epochs: 8, rate: 0.003, schedule: linear, decay_after: 3, patience: null}
+
+decode: {split_sentences: false, recase: false}
 
 systems:
   luong: {}

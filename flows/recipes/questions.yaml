@@ -1,10 +1,8 @@
 description: The base for your own questions, in SQuAD's layout. Extend it, and give `data`.
 
 data:
-  tokenizer: spacy
-  lowercase: true
   passage: sentence
-  max_length: 100
+  max_length: 120
   # The model generates the commonest question words, and copies the rest.
   vocab: {size: 45000, target_size: 2000, min_count: 2}
 
@@ -22,7 +20,7 @@ decode:
   length_penalty: 1
   shrink_beam: true
   max_length_ratio: 0
-  max_length_extra: 30
+  max_length_extra: 40
   unknown: forbid
 
 score: {protocol: questions}

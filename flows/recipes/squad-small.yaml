@@ -3,11 +3,15 @@ extends: questions
 
 data:
   corpus: squad-split1
+  tokenizer: spacy
+  lowercase: true
   max_length: 120
   decoded_valid: 2000
   vocab: {vectors: glove.6B.50d}
 
 train: {epochs: 3, rate: 0.002, schedule: linear, decay_after: 1, patience: null, precision: mixed}
+
+decode: {max_length_extra: 30}
 
 systems:
   sentence-s2s-a-at-mp-gsa: &small

@@ -1,8 +1,6 @@
 description: The base for your own texts and headlines. Extend it, and give `data`.
 
 data:
-  lowercase: true
-  mask_digits: true
   cut_source: 100
   max_length: 100
   # The model generates the commonest headline words, and copies the rest.
@@ -22,10 +20,10 @@ decode:
   length_penalty: 1
   shrink_beam: true
   max_length_ratio: 0
-  max_length_extra: 30
+  max_length_extra: 50
   unknown: forbid
 
-score: {protocol: gigaword}
+score: {protocol: rouge}
 
 systems:
   pointer:

@@ -1,7 +1,7 @@
 description: The base for your own parallel text. Extend it, and give `data`.
 
 data:
-  max_length: 80
+  max_length: 150
   deduplicate: true
   vocab: {size: 30000, min_count: 2}
 
@@ -14,7 +14,12 @@ train:
   clip_norm: 1
   label_smoothing: 0.1
 
-decode: {beams: [1, 5], length_penalty: 1, unknown: replace}
+decode:
+  beams: [1, 5]
+  length_penalty: 1
+  unknown: replace
+  split_sentences: true
+  recase: true
 
 score: {protocol: sacrebleu, also: [multi-bleu], by_length: 10}
 

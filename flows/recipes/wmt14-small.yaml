@@ -3,6 +3,7 @@ extends: translation
 
 data:
   corpus: wmt14
+  tokenizer: moses
   train: {part: europarl, limit: 200000}
   decoded_valid: 1000
   max_length: 50
@@ -18,6 +19,8 @@ train:
   label_smoothing: 0
   sampled_words: 2000
   precision: mixed
+
+decode: {split_sentences: false, recase: false}
 
 score: {protocol: multi-bleu, also: [sacrebleu], no_unk: true}
 

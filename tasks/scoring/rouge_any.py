@@ -14,6 +14,7 @@ from s2s.tasks.scoring.copied import copied
 from s2s.tasks.scoring.protocol import Protocol, Tallied
 from s2s.tasks.scoring.scripts import compiled, words
 from s2s.tasks.scoring.tally import Tally
+from s2s.tasks.text.sentences import split_sentences
 
 _LIBRARY_NAMES = {"rouge1": "rouge1", "rouge2": "rouge2", "rougeL": "rougeLsum"}
 # Soft hyphens, joiners and the like are no part of a spelling. A zero-width space parts words.
@@ -63,11 +64,7 @@ class _Rouge:
 
     def _by_sentence(self, text: str) -> str:
         """One on each line, as rouge-score wants them. A table's cell may have lines already."""
-        from sentencex import segment
-
-        # sentencex panics at a space of several bytes, such as a no-break one, before a full stop.
-        plain = compiled(r"[^\S\n]").sub(" ", compiled(_INVISIBLE).sub("", text))
-        return "\n".join(segment(self.language, plain))
+        return "\n".join(split_sentences(compiled(_INVISIBLE).sub("", text), self.language))
 
 
 @cache

@@ -8,7 +8,8 @@ from s2s.data_specs.formats.lines import write_lines
 from s2s.data_specs.schemas import ATTENTION, LISTS, OUTPUTS
 from s2s.data_specs.tables import TableWriter
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
-from s2s.tasks.systems.system import Decoding, Request, load_system
+from s2s.tasks.systems.system import Decoding, Request
+from s2s.tasks.systems.whole_texts import WholeTexts
 from s2s.tasks.text.reader import read_sources
 
 ATTENTION_TABLE = "_attention"
@@ -24,7 +25,7 @@ class DecodeSettings(Settings):
 
 
 def _build(job: Job, settings: DecodeSettings) -> Result:
-    system = load_system(job.path("system"))
+    system = WholeTexts(job.path("system"))
     sources = read_sources(job.paths("sources"))
     request = Request(
         settings.beam,
@@ -34,8 +35,12 @@ def _build(job: Job, settings: DecodeSettings) -> Result:
         keep_attention=settings.keep_attention,
     )
     started = time.perf_counter()
-    lists = system.decode(sources, request, lambda done: job.report.advance(done, len(sources)))
+    lists, cut = system.decode(
+        sources, request, lambda done: job.report.advance(done, len(sources))
+    )
     seconds = time.perf_counter() - started
+    if cut:
+        job.report.say(f"{len(cut):,} long sources were cut, the first in row {cut[0] + 1}")
 
     best = [outputs[0] for outputs in lists]
     table = TableWriter(job.folder, OUTPUTS)
@@ -50,7 +55,9 @@ def _build(job: Job, settings: DecodeSettings) -> Result:
         )
     write_lines(job.folder / "outputs.txt", (x.text for x in best))
     write_lines(job.folder / "tokenized.txt", (x.tokenized for x in best))
-    facts = {"sentences_per_second": len(best) / seconds}
+    facts = {"sentences_per_second": len(best) / seconds} | (
+        {"cut_sources": len(cut)} if cut else {}
+    )
     if best and "log_prob" in best[0].features:
         facts["mean_log_prob"] = fmean(x.features["log_prob"] for x in best)
     return Result(outputs=table.digests, rows=table.rows, dropped=0, facts={**facts})

@@ -36,7 +36,7 @@ def _build(job: Job, settings: TuneSettings) -> Result:
     power = settings.decoding.length_penalty * base.divides_by_length
 
     def features(output: Output) -> tuple[float, ...]:
-        scale = (len(output.tokenized.split()) + 1) ** power
+        scale = (output._length + 1) ** power
         return tuple(round(output.features.get(name, 0) / scale, 6) for name in base.tunable)
 
     def advance(number: int, done: int) -> None:

@@ -1,8 +1,9 @@
 """Choose each side's words, from the cleaned training pairs or from pretrained vectors."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import reduce
-from itertools import groupby
+from itertools import groupby, islice
 from operator import or_
 from pathlib import Path
 
@@ -17,10 +18,13 @@ from s2s.errors import InputError
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.text.counts import WordCounts, most_frequent
+from s2s.tasks.text.pieces import Pieces, given_pieces
 from s2s.tasks.text.tokenizers import UNKNOWN_WORD
 from s2s.tasks.text.vocabulary import SIDES, VECTORS, Vocabulary
+from s2s.tasks.text.words import CASE_MARKS, SPACE, bare
 
-_LEAST_COVERAGE = 0.05
+_LEAST_COVERAGE = 0.05  # by pretrained vectors
+_LEAST_OWN_COVERAGE = 0.4  # by words chosen from the text; a pointer copies the rest of a target
 
 
 class VocabSettings(Settings):
@@ -33,6 +37,8 @@ class VocabSettings(Settings):
     # A context comes once for each of its questions. If each counted, no word would be rare, and
     # the model would never learn what to do with an unknown one.
     by_context: bool = False
+    # The tokens have joiners and case marks, which no file of vectors has.
+    marked_tokens: bool = False
 
 
 def _build(job: Job, settings: VocabSettings) -> Result:
@@ -44,7 +50,11 @@ def _build(job: Job, settings: VocabSettings) -> Result:
 
 def _choose(job: Job, settings: VocabSettings, counts: dict[str, WordCounts]) -> Result:
     result, size, target_size = Result(), settings.size, settings.target_size or settings.size
-    if "vectors" in job.inputs:
+    vectors: dict[str, NDArray[np.float32]] = {}
+    if "pieces" in job.inputs:
+        pieces = Pieces(given_pieces(job)).inventory()
+        source, target = (_by_use(pieces, counts[side]) for side in SIDES)
+    elif "vectors" in job.inputs:
         blank: list[int] = []
         vectors = _first_vectors(job.path("vectors"), settings, blank)
         if blank:
@@ -53,13 +63,12 @@ def _choose(job: Job, settings: VocabSettings, counts: dict[str, WordCounts]) ->
                 f"dropped {len(blank):,} vectors whose word is a tab or a space, first on line "
                 f"{blank[0]} of {job.path('vectors').name}"
             )
+        if settings.marked_tokens:
+            seen = [token for side in SIDES for token in counts[side].most_frequent(size)]
+            vectors = _with_marked_tokens(vectors, seen, size)
         source = list(vectors)
-        used = counts["target"].of(source)
-        # The sort is stable, so words that no target has stay in the vectors' order.
-        by_use = sorted(source, key=lambda word: -used[word])
-        target = by_use[:target_size] if settings.target_size else source
+        target = _by_use(source, counts["target"])[:target_size] if settings.target_size else source
     else:
-        vectors = {}
         if settings.by_context:
             source = most_frequent([_count_by_context(job)], size, settings.min_count)
         else:
@@ -69,11 +78,11 @@ def _choose(job: Job, settings: VocabSettings, counts: dict[str, WordCounts]) ->
         source = list(dict.fromkeys(target + source))[: max(size, len(target))]
 
     for side, words in zip(SIDES, (source, target), strict=True):
-        seen = counts[side].of(words)
-        Vocabulary.of(words, seen).save(job.folder, side)
+        used = counts[side].of(words)
+        Vocabulary.of(words, used).save(job.folder, side)
         result.outputs[side] = digest_of(words)
         result.facts[f"{side}_words"] = len(words)
-        result.facts[f"{side}_coverage"] = seen.total() / counts[side].total
+        result.facts[f"{side}_coverage"] = used.total() / counts[side].total
     if vectors:
         if (share := float(result.facts["source_coverage"])) < _LEAST_COVERAGE:
             raise InputError(
@@ -83,9 +92,41 @@ def _choose(job: Job, settings: VocabSettings, counts: dict[str, WordCounts]) ->
         matrix = np.stack([vectors[word] for word in source])
         np.save(job.folder / VECTORS, matrix)
         result.facts["vector_width"] = matrix.shape[1]
+    else:
+        _check_coverage(result, SIDES[:1] if settings.shared else SIDES)
     covered = (f"{result.facts[f'{side}_coverage']:.1%} of {side} tokens" for side in SIDES)
     job.report.say(f"{len(source):,} and {len(target):,} words cover {' and '.join(covered)}")
     return result
+
+
+def _by_use(words: list[str], counts: WordCounts) -> list[str]:
+    """The sort is stable, so words that the text lacks stay in their order."""
+    used = counts.of(words)
+    return sorted(words, key=lambda word: -used[word])
+
+
+def _check_coverage(result: Result, sides: Sequence[str]) -> None:
+    for side in sides:
+        if (share := float(result.facts[f"{side}_coverage"])) < _LEAST_OWN_COVERAGE:
+            raise InputError(
+                f"The vocabulary covers only {share:.0%} of the training set's {side} tokens, too "
+                "few to learn from. Remove data.tokenizer, since the default reads any script, or "
+                "raise data.vocab.size, lower data.vocab.min_count, or give more rows."
+            )
+
+
+def _with_marked_tokens(
+    vectors: dict[str, NDArray[np.float32]], seen: Iterable[str], size: int
+) -> dict[str, NDArray[np.float32]]:
+    """A token of the training text takes its bare word's vector, and a mark a fixed random one."""
+    matrix, draw = np.stack([*vectors.values()]), np.random.default_rng(0)
+    marks = {
+        mark: draw.normal(matrix.mean(0), matrix.std(0)).astype(np.float32)
+        for mark in (*CASE_MARKS, SPACE)
+    }
+    found = {token: marks.get(token, vectors.get(bare(token).lower())) for token in seen}
+    added = {token: row for token, row in found.items() if token not in vectors and row is not None}
+    return dict(islice((added | vectors).items(), size))
 
 
 def _count_by_context(job: Job) -> pa.Table:

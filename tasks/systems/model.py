@@ -2,7 +2,9 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ from s2s.data_specs.formats.lines import as_lines, check_text
 from s2s.errors import InputError
 from s2s.s2s_models.settings import MAX_BEAM
 from s2s.tasks.engine.destination import Destination
+from s2s.tasks.engine.manifest import few
 from s2s.tasks.engine.workspace import Workspace
 from s2s.tasks.systems.marks import Target
 from s2s.tasks.systems.sources import Given, as_source
@@ -21,8 +24,9 @@ from s2s.tasks.systems.system import (
     Output,
     Request,
     check_length,
-    load_system,
 )
+from s2s.tasks.systems.whole_texts import WholeTexts
+from s2s.tasks.text.reader import LOSSLESS, Source
 from s2s.tasks.text.tokenizers import Moses, unescape
 
 DEFAULT_BEAM = 5
@@ -38,11 +42,17 @@ class Pair(NamedTuple):
     target_place: str
 
 
+def _warn(message: str) -> None:
+    """Each time, where `warnings.warn` would speak only of a server's first long request."""
+    warnings.warn_explicit(message, UserWarning, "s2s", 0)
+
+
 class LoadedModel:
     """A packaged system. It decodes as its recipe's `decode` says."""
 
     def __init__(self, folder: Path) -> None:
-        self._system = load_system(folder)
+        self._texts = WholeTexts(folder)
+        self._system = self._texts.system
         defaults = Defaults.load(folder / DEFAULTS)
         if defaults is None:
             raise InputError(f"{folder / DEFAULTS} is missing or damaged. Copy the whole folder.")
@@ -86,7 +96,13 @@ class LoadedModel:
         ]
         return self._rescore(pairs, False, batch_size)
 
-    def _rescore(self, pairs: list[Pair], tokenized: bool, batch_size: int) -> list[Output]:
+    def _rescore(
+        self,
+        pairs: list[Pair],
+        tokenized: bool,
+        batch_size: int,
+        tell: Callable[[str], None] = _warn,
+    ) -> list[Output]:
         from s2s.tasks.systems.neural import NeuralSystem  # `plan` must not wait for torch
 
         system, defaults = self._system, self._defaults
@@ -100,11 +116,18 @@ class LoadedModel:
         targets = [pair.target for pair in pairs]
         # A model that was given tokens has learned them with whatever escapes they had.
         if tokenized and not defaults.pretokenized and not system.reads_answers:
-            of_source, of_target = (_plain(x, bool(system.pieces)) for x in system.text.languages)
+            is_lossless = system.text.tokenizer in LOSSLESS
+            of_source, of_target = (_plain(code, is_lossless) for code in system.text.languages)
             sources = [x._replace(text=of_source(x.text)) for x in sources]
             targets = [x._replace(text=of_target(x.text)) for x in targets]
         request = Request(1, defaults.decoding, tokenized or defaults.pretokenized, 1, batch_size)
-        return system.rescore(sources, targets, request)
+        cut = set[Source]()
+        outputs = system.rescore(sources, targets, replace(request, on_cut=cut.add))
+        places = (pair.source_place for pair in pairs)
+        _tell_of_cuts(
+            [place for place, one in zip(places, sources, strict=True) if one in cut], tell
+        )
+        return outputs
 
     def _n_best(
         self,
@@ -113,6 +136,7 @@ class LoadedModel:
         beam: int | None,
         batch_size: int,
         mark_ids: bool = False,
+        tell: Callable[[str], None] = _warn,
     ) -> list[list[Output]]:
         """Each source comes after what a message should call it."""
         beam = max(DEFAULT_BEAM, n) if beam is None else beam
@@ -121,17 +145,28 @@ class LoadedModel:
         if not 1 <= n <= beam:
             raise InputError(f"The n-best size is {n}. Give a size from 1 to the beam, {beam}.")
         _check_batch_size(batch_size)
+        placed = list(placed)
         sources = [as_source(given, self._system.reads_answers, place) for place, given in placed]
         defaults = self._defaults
         request = Request(
             beam, defaults.decoding, defaults.pretokenized, n, batch_size, mark_ids=mark_ids
         )
-        return self._system.decode(sources, request)
+        lists, cut = self._texts.decode(sources, request)
+        _tell_of_cuts([placed[index][0] for index in cut], tell)
+        return lists
 
 
-def _plain(language: str, for_pieces: bool) -> Callable[[str], str]:
-    """From Moses's tokens to what the model reads. Pieces are learned from raw text."""
-    if not for_pieces:
+def _tell_of_cuts(places: list[str], tell: Callable[[str], None]) -> None:
+    if places:
+        tell(
+            f"{few(places)}: too long for the model, which read only a part. "
+            "Shorten it, or train with a higher data.cut_source, or data.max_length for questions."
+        )
+
+
+def _plain(language: str, is_lossless: bool) -> Callable[[str], str]:
+    """From Moses's tokens to what the model reads. A lossless tokenizer reads raw text."""
+    if not is_lossless:
         return unescape
     moses = Moses(language)
     return lambda text: moses.join(unescape(text).split())

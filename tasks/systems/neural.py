@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 
 from s2s.s2s_models.batches import Batch, Corpus, evaluation_order
 from s2s.s2s_models.checkpoint import load_weights, set_weights
-from s2s.s2s_models.constraints import Forbid, Hook, NoRepeats, SourceWordsOnly
+from s2s.s2s_models.constraints import Forbid, Hook, NoRepeats, SourceWordsOnly, WordCount
 from s2s.s2s_models.cuda_graphs import with_recorded_steps
 from s2s.s2s_models.extractive import FEATURES, ExtractiveFeatures, count_features
 from s2s.s2s_models.interface import Model, best_device, build_model
@@ -29,6 +29,7 @@ from s2s.tasks.systems.tuned import FIXED, Weight
 from s2s.tasks.text.pieces import packaged_pieces
 from s2s.tasks.text.reader import Reader, Source, TextSettings, Tokens
 from s2s.tasks.text.vocabulary import SIDES, Vocabulary
+from s2s.tasks.text.words import CASE_MARKS
 
 _COMMON_WORDS = 100  # of a vocabulary, which opens with the commonest
 _MOST_HYPOTHESES = 2048  # in one batch; each holds a score for every word
@@ -75,7 +76,7 @@ class NeuralSystem:
         request: Request,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
-        reader = Reader(self.text, request.pretokenized, self.pieces)
+        reader = request.reader(self.text, self.pieces)
         tokens = [reader.source(source) for source in sources]
         results = [[_nothing()] for _ in sources]
         filled = [index for index, source in enumerate(tokens) if source.words]
@@ -105,13 +106,20 @@ class NeuralSystem:
         if decoding.shortlist and self.partners is not None:
             shortlist = Shortlist.of(batch, self.partners, decoding.shortlist, len(self.target))
             model, batch = shortlist.narrowed(model), shortlist.batch
+        hooks = self._hooks(decoding)
+        if decoding.fixed_length and self._case_marks:  # each word may bring a mark
+            hooks.append(WordCount(decoding.fixed_length, self._case_marks))
+            most = 2 * decoding.fixed_length
+            decoding = replace(
+                decoding, fixed_length=None, max_length_ratio=0, max_length_extra=most
+            )
         found = search(
             model,
             batch,
             request.beam,
             decoding,
             min(request.n_best, request.beam),
-            hooks=self._hooks(decoding),
+            hooks=hooks,
             keep_attention=is_pictured or decoding.unknown == "replace",
         )
         return [[*map(shortlist.restored, some)] for some in found] if shortlist else found
@@ -120,7 +128,7 @@ class NeuralSystem:
         self, sources: Sequence[Source], targets: Sequence[Target], request: Request
     ) -> list[Output]:
         """Each target with the features and the score that the search would give it."""
-        reader = Reader(self.text, request.pretokenized, self.pieces)
+        reader = request.reader(self.text, self.pieces)
         tokens = [*map(lru_cache(1)(reader.source), sources)]  # a list repeats its source
         extended = [self.target.extend(source.words) for source in tokens]
         words = [reader.target(target.text) for target in targets]
@@ -167,7 +175,7 @@ class NeuralSystem:
         if decoding.source_words_only:
             hooks.append(SourceWordsOnly())
         if decoding.no_repeats:
-            hooks.append(NoRepeats())
+            hooks.append(NoRepeats(self._case_marks))
         return hooks
 
     def _output(
@@ -179,7 +187,7 @@ class NeuralSystem:
             heaviest = found.attention[:, : len(source.words)].argmax(1).tolist()
             for position, token in enumerate(found.tokens):
                 if token == UNKNOWN:
-                    words[position] = source.words[heaviest[position]]
+                    words[position] = self._word_at(source, heaviest[position])
         words = reader.unmask(words, source)
         text, attention, mark = reader.write(words, source, self._common), None, ""
         if is_pictured and found.attention is not None:
@@ -188,13 +196,23 @@ class NeuralSystem:
         if request.mark_ids and self.target.encode(reader.target(text), own_words) != found.tokens:
             mark = mark_of(text, found.tokens, self.target, own_words)
         features = self._features(found.log_prob, copy_ids, found.tokens)
-        return Output(text, reader.tokenized(words, text), features, found.score, attention, mark)
+        tokenized = reader.tokenized(words, text)
+        return Output(text, tokenized, features, found.score, attention, mark, len(found.tokens))
+
+    def _word_at(self, source: Tokens, position: int) -> str:
+        is_mark = self.text.marks_case and source.words[position] in CASE_MARKS
+        return source.words[position - is_mark]
 
     def _features(self, log_prob: float, copy_ids: list[int], ids: list[int]) -> dict[str, float]:
         features = {"log_prob": log_prob}
         if self.feature_weights:
             features |= zip(FEATURES, count_features(copy_ids, ids), strict=True)
         return features
+
+    @cached_property
+    def _case_marks(self) -> list[int]:
+        ids = self.target.encode([*CASE_MARKS]) if self.text.marks_case else []
+        return [index for index in ids if index != UNKNOWN]
 
     @cached_property
     def _common(self) -> frozenset[str]:

@@ -26,13 +26,15 @@ _AT_ONCE = 100  # sources, whose lists are held together
 
 class RescoredCard(SystemSettings):
     size: int  # of the lists
+    # Set over a network: the rescorer then takes its very tokens, and divides by length as it does.
+    like_base: bool = False
 
 
 @dataclass(frozen=True)
 class Rescored:
     base: System
     network: "NeuralSystem"
-    size: int
+    card: RescoredCard
     weights: Mapping[str, float] = field(default_factory=dict)
     divides_by_length = False
 
@@ -55,22 +57,25 @@ class Rescored:
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
         results: list[list[Output]] = []
+        of_base = replace(
+            request, n_best=self.card.size, keep_attention=0, mark_ids=self.card.like_base
+        )
         for start in range(0, len(sources), _AT_ONCE):
             advance(start)
             some = sources[start : start + _AT_ONCE]
-            lists = self.base.decode(some, replace(request, n_best=self.size, keep_attention=0))
+            lists = self.base.decode(some, of_base)
             repeated = [x for x, outputs in zip(some, lists, strict=True) for _ in outputs]
-            texts = [Target(x.text) for outputs in lists for x in outputs]
+            texts = [Target(x.text, x._mark) for outputs in lists for x in outputs]
             scored = iter(self.network.rescore(repeated, texts, request))
             for outputs in lists:
-                weighed = [self._weighed(x, next(scored).features["log_prob"]) for x in outputs]
+                weighed = [self._weighed(x, next(scored)) for x in outputs]
                 results.append(sorted(weighed, key=lambda x: -x.score)[: request.n_best])
         return results
 
-    def _weighed(self, output: Output, log_prob: float) -> Output:
+    def _weighed(self, output: Output, rescored: Output) -> Output:
         features = {
             "base": output.score,
-            "network": log_prob,
+            "network": rescored.score if self.card.like_base else rescored.features["log_prob"],
             "words": len(output.tokenized.split()),
         }
         total = sum(self.weights.get(k, x.start) * features[k] for k, x in self.tunable.items())
@@ -80,5 +85,5 @@ class Rescored:
 def load(folder: Path, stored: dict[str, Any]) -> Rescored:
     from s2s.tasks.systems.neural import load_network  # `plan` must not wait for torch
 
-    size = RescoredCard.model_validate(stored).size
-    return Rescored(load_system(folder / BASE), load_network(folder / MEMBERS / "0"), size)
+    card = RescoredCard.model_validate(stored)
+    return Rescored(load_system(folder / BASE), load_network(folder / MEMBERS / "0"), card)

@@ -1,17 +1,19 @@
 """IR: the target of the training source that BM25 matches best (Rush 2015)."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from s2s.data_specs.tables import read_shards
 from s2s.tasks.systems.system import Output, Request, SystemSettings
 from s2s.tasks.text.pieces import packaged_pieces
-from s2s.tasks.text.reader import Reader, Source, TextSettings
+from s2s.tasks.text.reader import Source, TextSettings
 from s2s.tasks.text.vocabulary import Vocabulary
 
 INDEX, TARGETS = "index.safetensors", "targets"
@@ -31,7 +33,7 @@ class Retrieval:
         request: Request,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
-        reader, results = Reader(self._text, request.pretokenized, self._pieces), []
+        reader, results = request.reader(self._text, self._pieces), []
         for done, source in enumerate(sources):
             advance(done)
             tokens = reader.source(source)
@@ -41,6 +43,22 @@ class Retrieval:
                 outputs.append(Output(*written, {"bm25": match}, match))
             results.append(outputs if tokens.words else [Output("", "", {"bm25": 0.0}, 0.0)])
         return results
+
+    def remembers(self, sources: Sequence[Source], request: Request) -> list[bool]:
+        """For each, whether a training source has just the same words."""
+        reader, found = request.reader(self._text, self._pieces), []
+        rows, starts = self._index["rows"], self._index["starts"]
+        for source in sources:
+            words = set(self._words.encode(reader.source(source).words))
+            holders = sorted((rows[slice(*starts[word : word + 2])] for word in words), key=len)
+            is_known = not words or len(words) in self._sizes[reduce(np.intersect1d, holders)]
+            found.append(is_known)
+        return found
+
+    @cached_property
+    def _sizes(self) -> NDArray[np.int64]:
+        """How many distinct words each training source has."""
+        return np.bincount(self._index["rows"])
 
     def _best(self, query: Sequence[str], count: int) -> list[tuple[int, float]]:
         """Ties go to the first row."""

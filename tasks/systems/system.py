@@ -12,7 +12,7 @@ from s2s.errors import InputError
 from s2s.s2s_models.settings import SearchSettings, bounded
 from s2s.tasks.engine.records import Record
 from s2s.tasks.engine.stage import Job, Settings
-from s2s.tasks.text.reader import Source, TextSettings
+from s2s.tasks.text.reader import Reader, Source, TextSettings
 
 MAX_SOURCE_CHARACTERS = 10_000
 BATCH_SIZE = 64
@@ -41,6 +41,9 @@ class Decoding(SearchSettings):
     # A network then scores only so many of the commonest words, and those that suit the source.
     shortlist: int | None = bounded(None, gt=0)
     cuda_graphs: bool = False
+    # Each sentence is decoded by itself, and one without letters comes back as it is.
+    split_sentences: bool = False
+    recase: bool = False  # whether Title Case and capitals are read as the training text's case
 
     def __post_init__(self) -> None:
         if self.shortlist and self.cuda_graphs:
@@ -56,6 +59,10 @@ class Request:
     batch_size: int = BATCH_SIZE
     keep_attention: int = 0  # for so many of the first sources
     mark_ids: bool = False
+    on_cut: Callable[[Source], None] = lambda source: None
+
+    def reader(self, text: TextSettings, pieces: bytes = b"") -> Reader:
+        return Reader(text, self.pretokenized, pieces, self.on_cut)
 
 
 class Attention(NamedTuple):
@@ -74,6 +81,7 @@ class Output:
     score: float  # what ranked it
     _attention: Attention | None = field(default=None, repr=False, compare=False)
     _mark: str = field(default="", repr=False, compare=False)  # see `marks`
+    _length: int = field(default=0, repr=False, compare=False)  # in a network's own tokens
 
 
 class System(Protocol):

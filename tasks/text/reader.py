@@ -1,7 +1,9 @@
 """The one way from raw text to a model's tokens and back, for training, decoding and scoring."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -10,6 +12,7 @@ from s2s.tasks.engine.stage import Settings
 from s2s.tasks.text.answers import PassageSettings, answer_tokens, cut_around, sentences_around
 from s2s.tasks.text.digits import mask_digits, restore_digits
 from s2s.tasks.text.pieces import Pieces
+from s2s.tasks.text.sentences import split_sentences
 from s2s.tasks.text.tokenizers import (
     Moses,
     Spaces,
@@ -17,10 +20,13 @@ from s2s.tasks.text.tokenizers import (
     Span,
     Tokenizer,
     Treebank,
+    has_spacy_rules,
     sentence_starts,
 )
+from s2s.tasks.text.words import Words
 
-TokenizerName = Literal["moses", "spacy", "treebank", "sentencepiece"]
+TokenizerName = Literal["words", "sentencepiece", "moses", "spacy", "treebank"]
+LOSSLESS = ("words", "sentencepiece")
 _TOKENIZERS: dict[str, Callable[[str], Tokenizer]] = {
     "moses": Moses,
     "spacy": Spacy,
@@ -38,9 +44,17 @@ class TextSettings(Settings):
     mask_digits: bool = False
 
     def for_scoring(self) -> Self:
-        """Text that is scored has its digits, and whole words."""
-        tokenizer = "moses" if self.tokenizer == "sentencepiece" else self.tokenizer
-        return self.model_copy(update={"mask_digits": False, "tokenizer": tokenizer})
+        """Text that is scored has its digits, and the tokens that the field's scorers expect."""
+        scored: dict[str, object] = {"mask_digits": False}
+        if self.tokenizer in LOSSLESS:
+            is_spacy = self.passage and all(map(has_spacy_rules, self.languages))
+            scored["tokenizer"] = "spacy" if is_spacy else "moses"
+            scored["lowercase"] = self.lowercase or self.passage is not None
+        return self.model_copy(update=scored)
+
+    @property
+    def marks_case(self) -> bool:
+        return self.tokenizer == "words" and not self.lowercase
 
     @property
     def source_columns(self) -> tuple[str, ...]:
@@ -74,20 +88,24 @@ def read_sources(folders: Iterable[Path]) -> list[Source]:
 
 
 class Reader:
-    def __init__(self, settings: TextSettings, pretokenized: bool, pieces: bytes = b"") -> None:
-        """`pieces` is the SentencePiece model, if that is the tokenizer."""
-        self._settings, self._pretokenized = settings, pretokenized
-        self.cut_sources = 0  # how many so far were too long to be read whole
-        kind = _TOKENIZERS[settings.for_scoring().tokenizer]
-        words: list[Tokenizer] = [
-            Spaces() if pretokenized else kind(language) for language in settings.languages
-        ]
-        self._scored = words[1]
-        if settings.tokenizer == "sentencepiece":
-            words = [Pieces(pieces)] * 2
-        self._source, self._target = words
+    def __init__(
+        self,
+        settings: TextSettings,
+        pretokenized: bool,
+        pieces: bytes = b"",
+        on_cut: Callable[[Source], None] = lambda source: None,
+    ) -> None:
+        """`pieces` is the SentencePiece model, if that is the tokenizer.
+
+        `on_cut` is told of each source that is too long to be read whole.
+        """
+        self._settings, self._pretokenized, self._on_cut = settings, pretokenized, on_cut
+        self.cut_sources = 0
+        self._source, self._target = (
+            _tokenizer(settings, language, pretokenized, pieces) for language in settings.languages
+        )
         # A context's questions come one after another.
-        self._spans = lru_cache(1)(self._spans_of)
+        self._located = lru_cache(1)(self._locate)
         self._starts = lru_cache(1)(self._starts_of)
 
     def source(self, source: Source) -> Tokens:
@@ -95,18 +113,20 @@ class Reader:
         if passage is None:
             whole = self._source.split(text)
             written = whole[: self._settings.cut_source]
-            self.cut_sources += len(written) < len(whole)
+            if len(written) < len(whole):
+                self._note_cut(source)
             return Tokens(self._as_read(written), written, [])
-        spans = self._spans(text)
+        whole, spans = self._located(text)
         answer = answer_tokens(
             spans, (source.answer_start, source.answer_start + len(source.answer))
         )
         kept = range(len(spans))
         if passage.level == "sentence" and answer:
             kept = sentences_around(answer, self._starts(text), len(spans))
-        self.cut_sources += len(kept) > passage.max_length
+        if len(kept) > passage.max_length:
+            self._note_cut(source)
         kept = cut_around(answer, kept, passage.max_length)
-        written = [text[start:end] for start, end in spans[kept.start : kept.stop]]
+        written = whole[kept.start : kept.stop]
         return Tokens(self._as_read(written), written, [int(index in answer) for index in kept])
 
     def target(self, text: str) -> list[str]:
@@ -139,20 +159,48 @@ class Reader:
         return text, self.tokenized(words, text)
 
     def tokenized(self, tokens: Sequence[str], text: str) -> str:
-        """An output as scorers of tokens read it: pieces are joined and cut into words."""
-        return " ".join(tokens if self._scored is self._target else self._scored.split(text))
+        """An output as scorers of tokens read it. Lossless tokens are joined and cut anew."""
+        is_lossless = self._settings.tokenizer in LOSSLESS
+        return " ".join(self._for_scoring.target(text) if is_lossless else tokens)
+
+    @cached_property
+    def _for_scoring(self) -> "Reader":
+        return Reader(self._settings.for_scoring(), self._pretokenized)
+
+    def _note_cut(self, source: Source) -> None:
+        self.cut_sources += 1
+        self._on_cut(source)
 
     def _as_read(self, tokens: list[str]) -> list[str]:
         if self._settings.lowercase:
             tokens = [token.lower() for token in tokens]
         return [*map(mask_digits, tokens)] if self._settings.mask_digits else tokens
 
-    def _spans_of(self, text: str) -> list[Span]:
+    def _locate(self, text: str) -> tuple[list[str], list[Span]]:
+        if isinstance(self._source, Words):
+            return self._source.located(text)
         assert isinstance(self._source, Spacy | Spaces)
-        return self._source.spans(text)
+        spans = self._source.spans(text)
+        return [text[start:end] for start, end in spans], spans
 
     def _starts_of(self, text: str) -> list[int]:
-        return sentence_starts([text[start:end] for start, end in self._spans(text)])
+        """The first token of each sentence."""
+        tokens, spans = self._located(text)
+        if not isinstance(self._source, Words):
+            return sentence_starts(tokens)
+        sentences = split_sentences(text, self._settings.languages[0])
+        offsets = accumulate(map(len, sentences[:-1]), initial=0)
+        return [bisect_left(spans, offset, key=lambda span: span[0]) for offset in offsets]
+
+
+def _tokenizer(
+    settings: TextSettings, language: str, pretokenized: bool, pieces: bytes
+) -> Tokenizer:
+    if settings.tokenizer == "sentencepiece":
+        return Pieces(pieces)
+    if settings.tokenizer == "words":
+        return Words(language, settings.marks_case)
+    return Spaces() if pretokenized else _TOKENIZERS[settings.tokenizer](language)
 
 
 def _spellings(source: Tokens) -> dict[str, str]:

@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Protocol
 
 from s2s.errors import InputError
@@ -20,6 +22,7 @@ _CUT_APOSTROPHE = re.compile(r"(?<=\w) ’ (?=(?:s|t|d|m|re|ve|ll)\b)")
 MOSES_ESCAPES = ("&apos;", "&quot;", "&lt;", "&gt;", "&#91;", "&#93;", "&#124;", "&amp;")
 _ESCAPE = re.compile("|".join(MOSES_ESCAPES))
 _CACHED_WORDS = 300_000  # spaCy's own limit is 10,000, and its rules are slow
+_SPACY_NEEDS_MORE = ("ja", "ko", "th", "vi")  # each a library of its own
 
 Span = tuple[int, int]
 """From one character up to, and without, another."""
@@ -105,6 +108,15 @@ class Spacy:
         return _SPACY_CUTS.sub(r"\1\2", self._moses.join(tokens))
 
 
+@cache
+def has_spacy_rules(language: str) -> bool:
+    """Whether spaCy needs nothing more to tokenize it. `plan` asks, so spaCy is not imported."""
+    spec = find_spec("spacy")
+    assert spec and spec.origin
+    is_listed = (Path(spec.origin).parent / "lang" / language).is_dir()
+    return is_listed and language not in _SPACY_NEEDS_MORE
+
+
 def sentence_starts(tokens: Sequence[str]) -> list[int]:
     """The first token of each sentence, by spaCy's rule on punctuation."""
     from spacy.tokens import Doc
@@ -134,7 +146,7 @@ def _blank_pipeline(language: str) -> Any:
     except ImportError:
         raise InputError(
             f"spaCy cannot tokenize the language `{language}` as it is installed. "
-            "Give `xx` in data.languages for its general rules, or set data.pretokenized."
+            "Remove data.tokenizer, since the default reads any language."
         ) from None
     pipeline.tokenizer.add_special_case(UNKNOWN_WORD, [{"ORTH": UNKNOWN_WORD}])
     pipeline.tokenizer.max_cache_size = _CACHED_WORDS

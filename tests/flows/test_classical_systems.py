@@ -8,6 +8,7 @@ import pytest
 
 import s2s
 from s2s.errors import InputError
+from s2s.flows.recipe import load_recipe
 from s2s.s2s_models.settings import END
 from s2s.tasks.systems.classical.compress import needs
 from s2s.tasks.systems.classical.rewrite import chunks
@@ -25,6 +26,7 @@ systems:
   even: {model: rescored, base: moses, by: luong, size: 5}
   tuned: {<<: *quick, model: rescored, base: cho, by: luong, size: 5, tuned: true}
 """
+ITSELF = "  again: {model: rescored, base: luong, by: luong, size: 8}\n"
 SUMMARIZERS = """\
 extends: demo-summaries
 data: {train: {limit: 400}, valid: {limit: 10}, test: {synthetic: {limit: 10}}}
@@ -154,3 +156,25 @@ def test_trimming_drops_the_dateline_the_closing_and_then_trailing_phrases():
     assert trimmed(words.split(), 9) == ["mayor", "opened", "new", "bridge", "over", "river"]
     assert trimmed(words.split(), 5) == ["mayor", "opened", "new", "bridge"]
     assert trimmed(["OSLO", "(", "AP", ")", "--", "mayor", "resigns"], 9) == ["mayor", "resigns"]
+
+
+def test_a_network_that_rescores_itself_keeps_its_order(project):
+    project.write("mine.yaml", project.read("mine.yaml") + ITSELF)
+    built = build(project, "package", "train.epochs=1", "data.pieces=30")
+    sources = project.read("test.en").splitlines()
+    plain, again = (
+        s2s.load_model(built[f"package:{name}"][1]).n_best(sources, 8)
+        for name in ("luong", "again")
+    )
+    for ours, theirs in zip(plain, again, strict=True):
+        assert [one.score for one in theirs] == pytest.approx([one.score for one in ours], abs=1e-4)
+        # What `tune` divides by.
+        by_length = [one.features["log_prob"] / (one._length + 1) for one in ours]
+        assert by_length == pytest.approx([one.score for one in ours])
+
+
+def test_decode_is_inherited_through_every_level(project):
+    project.write("mine.yaml", project.read("mine.yaml").partition("systems:")[0] + PHRASES)
+    recipe = load_recipe(str(project.recipe), ["systems.moses.decode.fixed_length=8"])
+    lengths = [recipe.systems[name].decode.fixed_length for name in ("cho", "tuned", "luong")]
+    assert lengths == [8, 8, None]

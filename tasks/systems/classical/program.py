@@ -10,7 +10,7 @@ import numpy as np
 from s2s.tasks.systems.classical.words import USUAL_WORDS
 from s2s.tasks.systems.system import Output, Request
 from s2s.tasks.systems.tuned import Weight
-from s2s.tasks.text.reader import Reader, Source, TextSettings
+from s2s.tasks.text.reader import Source, TextSettings
 
 _SCALES = (1, 3, 1 / 3, 10, 1 / 10)  # of the last weight, whose optima make an n-best list
 
@@ -71,7 +71,7 @@ class Programmed(ABC):
         request: Request,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
-        reader, results = Reader(self._text, request.pretokenized), []
+        reader, results = request.reader(self._text), []
         for done, source in enumerate(sources):
             advance(done)
             tokens, found = reader.source(source), dict[str, Output]()

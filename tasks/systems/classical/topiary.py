@@ -17,7 +17,7 @@ from s2s.tasks.systems.classical.words import (
     is_word,
 )
 from s2s.tasks.systems.system import Output, Request, SystemSettings
-from s2s.tasks.text.reader import Reader, Source
+from s2s.tasks.text.reader import Source
 
 _DATELINE = 8  # tokens, within which its dash stands
 
@@ -64,7 +64,7 @@ class Topiary:
         request: Request,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
-        reader, results = Reader(self._card.text, request.pretokenized), []
+        reader, results = request.reader(self._card.text), []
         budget = request.decoding.fixed_length or USUAL_WORDS
         for tokens in map(reader.source, sources):
             kept = trimmed(tokens.words, max(1, budget - self._card.topics))

@@ -22,7 +22,7 @@ from s2s.tasks.systems.phrases.lattice import Option, best_paths
 from s2s.tasks.systems.system import Output, Request
 from s2s.tasks.systems.tuned import FIXED, Weight
 from s2s.tasks.text.pieces import packaged_pieces
-from s2s.tasks.text.reader import Reader, Source
+from s2s.tasks.text.reader import Source
 from s2s.tasks.text.vocabulary import Vocabulary
 
 _COUNTS = {
@@ -110,7 +110,7 @@ class PhraseSystem:
         request: Request,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[list[Output]]:
-        reader, results = Reader(self.card.text, request.pretokenized, self.pieces), []
+        reader, results = request.reader(self.card.text, self.pieces), []
         options_of = lru_cache(_CACHED_PHRASES)(self.options_of)
         length = request.decoding.fixed_length if self.card.deletions else None
         for done, source in enumerate(sources):
