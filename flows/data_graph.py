@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from s2s.data_specs.formats.packing import suffixes
 from s2s.errors import InputError
 from s2s.flows.raw_files import Raw, RawFiles, official_files
 from s2s.flows.recipe import Recipe
@@ -110,6 +111,7 @@ class DataGraph:
                 limit=files.limit,
                 held_out=split not in ("train", "select"),
                 members={key: x.member for key, x in raw.items() if x.member},
+                has_xml=any(suffixes(Path(name))[0] == ".xml" for name in names),
                 columns=files.columns,
                 quoted=files.quoted,
                 sheet=files.sheet,

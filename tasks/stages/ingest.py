@@ -49,6 +49,8 @@ class IngestSettings(Settings):
     held_out: bool = False  # every row will be decoded, so none may be too long for that
     # For each input that is an archive, the file to read in it.
     members: dict[str, str] = Field(default_factory=dict)
+    # Whether a name says XML. The name decides how a file is read, and is otherwise in no key.
+    has_xml: bool = False
     # For a file of questions: the corpus whose layout and split apply. Unset: all of a SQuAD file.
     corpus: str | None = None
     split: str | None = None

@@ -1,6 +1,9 @@
 """A key that changes makes every user train again, so a release's keys must stay."""
 
+import re
+
 import pytest
+import yaml
 
 from tests.compatibility.keys import keys_of
 from tests.compatibility.releases import HERE, KEYS, RELEASES, stored
@@ -24,3 +27,12 @@ def test_a_frozen_recipe_keeps_its_keys(release, name, tmp_path):
 @pytest.mark.parametrize(("release", "name"), [pair for pair in FROZEN if pair[1] not in FREE])
 def test_a_built_in_paper_or_study_keeps_its_keys(release, name, tmp_path):
     assert changed_nodes(release, name, keys_of(name, tmp_path)) == []
+
+
+@pytest.mark.parametrize("base", ["translation", "summarization", "questions"])
+def test_the_changelogs_steps_give_a_base_its_first_keys(base, tmp_path):
+    changelog = (HERE.parents[1] / "CHANGELOG.md").read_text("utf-8")
+    (row,) = re.findall(rf"^\| `extends: {base}` \|.*", changelog, re.MULTILINE)
+    recipe = yaml.safe_load("\n".join(re.findall(r"`(.*?)`", row)))
+    (path := tmp_path / f"{base}.yaml").write_text(yaml.safe_dump(recipe), "utf-8")
+    assert changed_nodes("v1", base, keys_of(path, tmp_path)) == []

@@ -48,7 +48,8 @@ systems:
   zhao: {embedding: 8, hidden: 12}
 """,
 }
-RETRAINED = "pieces"  # how subwords are learned may change, so only its model must hold
+# The changelog's upgrade step for each recipe whose settings have gained another default.
+UPGRADE_STEPS = {("v1", "pieces"): ["data.byte_fallback=false"]}
 
 
 def systems(result):
@@ -140,15 +141,12 @@ def test_a_model_decodes_as_it_did(old, release, recipe, system):
 
 @pytest.mark.parametrize(
     ("release", "recipe"),
-    [
-        (release, name)
-        for release in RELEASES
-        for name in stored(release, RESULTS)
-        if name != RETRAINED
-    ],
+    [(release, name) for release in RELEASES for name in stored(release, RESULTS)],
 )
-def test_plan_finds_the_stages_current(old, recipe):
-    status, output, log = old.s2s("plan", old.folder / f"{recipe}.yaml", "--json")
+def test_plan_finds_the_stages_current(old, release, recipe):
+    """A stage that the release lacked may be stale, so long as nothing waits on it."""
+    steps = [f"--set={step}" for step in UPGRADE_STEPS.get((release, recipe), [])]
+    status, output, log = old.s2s("plan", old.folder / f"{recipe}.yaml", *steps, "--json")
     assert status == 0, log
 
     def pinned(stages):
@@ -158,18 +156,16 @@ def test_plan_finds_the_stages_current(old, recipe):
             if stage["stage"] not in UNPINNED
         }
 
-    built = pinned(first_run(old, recipe)["stages"])
-    assert pinned(json.loads(output)["stages"]) == dict.fromkeys(built, "up to date")
+    built, planned = pinned(first_run(old, recipe)["stages"]), pinned(json.loads(output)["stages"])
+    assert {node: planned.get(node) for node in built} == dict.fromkeys(built, "up to date")
 
 
-@pytest.mark.parametrize(
-    ("release", "recipe", "system"),
-    [case for case in systems("resumed_loss") if case[1] != RETRAINED],
-)
+@pytest.mark.parametrize(("release", "recipe", "system"), systems("resumed_loss"))
 def test_a_checkpoint_resumes(copy, release, recipe, system):
     before = first_training(copy, recipe, system)
     epochs = before.settings["train"]["epochs"]
-    after = trained(copy, recipe, system, f"train.epochs={epochs + 1}")
+    steps = UPGRADE_STEPS.get((release, recipe), [])
+    after = trained(copy, recipe, system, *steps, f"train.epochs={epochs + 1}")
     assert after.result.facts["steps"] > before.result.facts["steps"]
     # The curves hold timings, which a training from the start would not repeat.
     assert after.curves[: len(before.curves)] == before.curves

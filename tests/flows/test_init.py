@@ -128,3 +128,9 @@ def test_score_reads_the_segments_of_iwslts_files(project):
         paths = (project.folder / f"{name}.{suffix}" for name in ("hyp", "ref"))
         scores.append(json.loads(project.s2s("score", "sacrebleu", *paths, "--json")[1]))
     assert scores[0] == scores[1]
+
+
+def test_xml_is_ingested_under_another_key_than_the_same_bytes_as_lines(project, init):
+    """The first release stored such a file's markup, line by line."""
+    init({"a.en.xml": iwslt(*ENGLISH), "a.fr.xml": iwslt(*FRENCH)})
+    assert all(manifest.settings["has_xml"] for manifest, _ in build(project, "ingest").values())
