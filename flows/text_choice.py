@@ -3,14 +3,9 @@
 from collections.abc import Mapping
 
 from s2s.flows.recipe import Recipe
-from s2s.flows.recipe_data import Vocab
-from s2s.flows.system_kinds import KINDS, ScoredPhrasesSettings
-from s2s.s2s_models.settings import MODELS
+from s2s.flows.system_kinds import KINDS
 from s2s.tasks.text.answers import PassageSettings
 from s2s.tasks.text.reader import TextSettings, TokenizerName
-
-_USUAL_PIECES = 8000  # a vocabulary that is held below this is meant for whole words
-_USUAL_MIN_COUNT = 2
 
 
 class TextChoice:
@@ -58,32 +53,8 @@ class TextChoice:
         )
 
     def _automatic(self, name: str) -> TokenizerName:
-        """A network reads subwords, unless it copies words or a setting is about whole ones."""
         system = self._recipe.systems[name]
         if base := next(iter(system.builds_on), None) or system.data.phrases_of:
             return self._automatic(base)
-        if system.data.passage:
-            return "words"
-        if not KINDS[system.model.model].searches:
-            return "moses"  # their rules are for its tokens, and they keep no punctuation
-        is_of_words = (
-            self._lowercase
-            or self._mask_digits
-            or system.model.model not in MODELS
-            or system.model.ONE_VOCABULARY
-            or self._scores_phrases(name)
-            or system.data.cut_source
-            or self._limits_words(system.data.vocab)
-        )
-        return "words" if is_of_words else "sentencepiece"
-
-    def _scores_phrases(self, name: str) -> bool:
-        models = (system.model for system in self._recipe.systems.values())
-        return any(
-            isinstance(model, ScoredPhrasesSettings) and model.by == name for model in models
-        )
-
-    def _limits_words(self, vocab: Vocab) -> bool:
-        smallest = min(vocab.size, vocab.target_size or vocab.size)
-        pieces = self._recipe.sections.data.pieces or _USUAL_PIECES
-        return bool(vocab.vectors) or smallest < pieces or vocab.min_count > _USUAL_MIN_COUNT
+        # The classical summarizers have rules for Moses's tokens, and keep no punctuation.
+        return "words" if system.data.passage or KINDS[system.model.model].searches else "moses"

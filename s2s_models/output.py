@@ -3,17 +3,20 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from s2s.s2s_models.interface import Loss
 from s2s.s2s_models.kernels import exp_below_
 from s2s.s2s_models.products import Linear, multiply, product_type, weight_gradient
-from s2s.s2s_models.settings import PAD
+from s2s.s2s_models.ragged import Ragged
+from s2s.s2s_models.settings import END, PAD
 
 # Logits held at a time: few enough to bound the memory, and enough to keep the device busy.
 _CPU_LOGITS, _GPU_LOGITS = 2**24, 2**28
 _CPU_WEIGHTS = 2**22  # whose gradient is taken at a time, so that no second whole one is needed
+_COUNTED_WORDS = 10**7
 
 
 class CopyScores(NamedTuple):
@@ -25,6 +28,14 @@ class CopyScores(NamedTuple):
 
 class OutputLayer(Linear):
     sampled_words: int | None = None  # see `TrainSettings`
+
+    @torch.no_grad()
+    def start_at_frequencies(self, targets: Ragged) -> None:
+        """Adam takes thousands of steps to move a bias so far, and bends other weights meanwhile."""
+        stride = 1 + len(targets.ids) // _COUNTED_WORDS
+        counts = np.bincount(targets.ids[::stride], minlength=len(self.bias))[: len(self.bias)] + 1
+        counts[END] += len(targets) // stride
+        self.bias.copy_(torch.from_numpy(np.log(counts / counts.max())))
 
     def loss(
         self,

@@ -192,6 +192,7 @@ class TrainSettings(_Closed):
     epochs: float | None = bounded(None, gt=0)
     steps: int | None = bounded(None, gt=0)
     seed: int = bounded(1, ge=0, lt=2**32)
+    unigram_bias: bool = False  # whether the output's bias starts at each word's log-frequency
 
     batch_size: int = bounded(64, gt=0)
     bucket_batches: int = bounded(100, gt=0)  # how many batches are sorted by length together

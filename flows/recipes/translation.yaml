@@ -7,6 +7,7 @@ data:
 
 train:
   epochs: 15
+  unigram_bias: true
   rate: 0.002
   warmup_steps: 100
   schedule: plateau
@@ -18,6 +19,7 @@ decode:
   beams: [1, 5]
   length_penalty: 1
   unknown: replace
+  keep_numbers: true
   split_sentences: true
   recase: true
 

@@ -12,6 +12,7 @@ data:
 
 train:
   epochs: 2.5
+  unigram_bias: false
   rate: 0.003
   schedule: linear
   decay_after: 1
@@ -20,7 +21,7 @@ train:
   sampled_words: 2000
   precision: mixed
 
-decode: {split_sentences: false, recase: false}
+decode: {keep_numbers: false, split_sentences: false, recase: false}
 
 score: {protocol: multi-bleu, also: [sacrebleu], no_unk: true}
 

@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from s2s.errors import InputError
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
@@ -16,7 +17,7 @@ _BYTE_PIECES = 256
 _MOST_MERGES = 16_000
 
 # The library's defaults leave out rare characters and long lines, and trim white space.
-_LOSSLESS = {
+_LOSSLESS: dict[str, Any] = {
     "byte_fallback": True,
     "character_coverage": 1.0,
     "max_sentence_length": 1 << 16,  # bytes; BPE counts a word's characters in 16 bits

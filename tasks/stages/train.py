@@ -74,9 +74,11 @@ def _train(job: Job, settings: TrainStageSettings, leads: bool = True) -> Result
     from s2s.s2s_models.batches import Corpus
     from s2s.s2s_models.checkpoint import copy_weights, load_weights, save_weights, set_weights
     from s2s.s2s_models.interface import build_model
+    from s2s.s2s_models.output import OutputLayer
     from s2s.s2s_models.trainer import Trainer
 
-    vocab, valid = job.path("vocab"), Corpus.open(job.path("valid"))
+    vocab = job.path("vocab")
+    train, valid = (Corpus.open(job.path(name)) for name in ("train", "valid"))
     assert valid.target is not None
     source, target = (Vocabulary.load(vocab, side) for side in SIDES)
 
@@ -84,6 +86,10 @@ def _train(job: Job, settings: TrainStageSettings, leads: bool = True) -> Result
         model = build_model(fitted(settings.model, vocab), len(source), len(target))
         if (vocab / VECTORS).exists():
             model.freeze_vectors(torch.from_numpy(np.load(vocab / VECTORS)))
+        for layer in model.modules():
+            if settings.train.unigram_bias and isinstance(layer, OutputLayer):
+                assert train.target is not None
+                layer.start_at_frequencies(train.target)
         if "initial" in job.inputs:
             set_weights(model, load_weights(job.path("initial")))
         return model
@@ -93,7 +99,7 @@ def _train(job: Job, settings: TrainStageSettings, leads: bool = True) -> Result
     _check_memory(sum(weight.numel() for weight in shapes.parameters()), settings.train)
     trainer = Trainer(
         build,
-        Corpus.open(job.path("train")),
+        train,
         valid,
         settings.train,
         job.work,

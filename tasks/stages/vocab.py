@@ -23,6 +23,7 @@ from s2s.tasks.text.tokenizers import UNKNOWN_WORD
 from s2s.tasks.text.vocabulary import SIDES, VECTORS, Vocabulary
 from s2s.tasks.text.words import CASE_MARKS, SPACE, bare
 
+_MARKS = [*CASE_MARKS, SPACE]
 _LEAST_COVERAGE = 0.05  # by pretrained vectors
 _LEAST_OWN_COVERAGE = 0.4  # by words chosen from the text; a pointer copies the rest of a target
 
@@ -84,7 +85,10 @@ def _choose(job: Job, settings: VocabSettings, counts: dict[str, WordCounts]) ->
         result.facts[f"{side}_words"] = len(words)
         result.facts[f"{side}_coverage"] = used.total() / counts[side].total
     if vectors:
-        if (share := float(result.facts["source_coverage"])) < _LEAST_COVERAGE:
+        marks = counts["source"].of(_MARKS).total() if settings.marked_tokens else 0
+        words = [word for word in source if not (settings.marked_tokens and word in _MARKS)]
+        share = counts["source"].of(words).total() / (counts["source"].total - marks)
+        if share < _LEAST_COVERAGE:
             raise InputError(
                 f"{job.path('vectors')}: its words cover only {share:.1%} of the training text. "
                 "Give vectors of the same language, and check data.lowercase."
@@ -110,8 +114,8 @@ def _check_coverage(result: Result, sides: Sequence[str]) -> None:
         if (share := float(result.facts[f"{side}_coverage"])) < _LEAST_OWN_COVERAGE:
             raise InputError(
                 f"The vocabulary covers only {share:.0%} of the training set's {side} tokens, too "
-                "few to learn from. Remove data.tokenizer, since the default reads any script, or "
-                "raise data.vocab.size, lower data.vocab.min_count, or give more rows."
+                "few to learn from. Set data.tokenizer to words or sentencepiece, which read any "
+                "script, or raise data.vocab.size, lower data.vocab.min_count, or give more rows."
             )
 
 
@@ -120,10 +124,7 @@ def _with_marked_tokens(
 ) -> dict[str, NDArray[np.float32]]:
     """A token of the training text takes its bare word's vector, and a mark a fixed random one."""
     matrix, draw = np.stack([*vectors.values()]), np.random.default_rng(0)
-    marks = {
-        mark: draw.normal(matrix.mean(0), matrix.std(0)).astype(np.float32)
-        for mark in (*CASE_MARKS, SPACE)
-    }
+    marks = {mark: draw.normal(matrix.mean(0), matrix.std(0)).astype(np.float32) for mark in _MARKS}
     found = {token: marks.get(token, vectors.get(bare(token).lower())) for token in seen}
     added = {token: row for token, row in found.items() if token not in vectors and row is not None}
     return dict(islice((added | vectors).items(), size))

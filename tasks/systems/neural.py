@@ -22,6 +22,7 @@ from s2s.s2s_models.products import fixed_weights
 from s2s.s2s_models.search import Hypothesis, search
 from s2s.s2s_models.settings import UNKNOWN
 from s2s.s2s_models.shortlist import Shortlist
+from s2s.tasks.systems.copying import OFTEN, Written, keep_numbers, replace_unknown
 from s2s.tasks.systems.marks import Target, mark_of, marked_ids
 from s2s.tasks.systems.neural_settings import PARTNERS, WEIGHTS, NeuralSettings
 from s2s.tasks.systems.system import Attention, Decoding, Output, Request, load_system
@@ -120,7 +121,9 @@ class NeuralSystem:
             decoding,
             min(request.n_best, request.beam),
             hooks=hooks,
-            keep_attention=is_pictured or decoding.unknown == "replace",
+            keep_attention=is_pictured
+            or decoding.unknown == "replace"
+            or self._keeps_numbers(decoding),
         )
         return [[*map(shortlist.restored, some)] for some in found] if shortlist else found
 
@@ -182,26 +185,30 @@ class NeuralSystem:
         self, found: Hypothesis, source: Tokens, reader: Reader, request: Request, is_pictured: bool
     ) -> Output:
         copy_ids, own_words = self.target.extend(source.words)
-        words = [self.target.spell(token, own_words) for token in found.tokens]
-        if request.decoding.unknown == "replace" and found.attention is not None:
-            heaviest = found.attention[:, : len(source.words)].argmax(1).tolist()
-            for position, token in enumerate(found.tokens):
-                if token == UNKNOWN:
-                    words[position] = self._word_at(source, heaviest[position])
-        words = reader.unmask(words, source)
+        written = [
+            Written(self.target.spell(token, own_words), step)
+            for step, token in enumerate(found.tokens)
+        ]
+        if found.attention is not None:
+            if request.decoding.unknown == "replace":
+                written = replace_unknown(written, source.words, found.attention, self.text)
+            if self._keeps_numbers(request.decoding):
+                written = keep_numbers(written, source.words, found.attention, self._often_read)
+        words = reader.unmask([word for word, _ in written], source)
         text, attention, mark = reader.write(words, source, self._common), None, ""
         if is_pictured and found.attention is not None:
             lacking = len(source.words) + 1 - found.attention.shape[1]  # if END is not attended to
-            attention = Attention(source.words, words, pad(found.attention, (0, lacking)).tolist())
+            weights = pad(found.attention[[*(step for _, step in written), -1]], (0, lacking))
+            attention = Attention(source.words, words, weights.tolist())
         if request.mark_ids and self.target.encode(reader.target(text), own_words) != found.tokens:
             mark = mark_of(text, found.tokens, self.target, own_words)
         features = self._features(found.log_prob, copy_ids, found.tokens)
         tokenized = reader.tokenized(words, text)
         return Output(text, tokenized, features, found.score, attention, mark, len(found.tokens))
 
-    def _word_at(self, source: Tokens, position: int) -> str:
-        is_mark = self.text.marks_case and source.words[position] in CASE_MARKS
-        return source.words[position - is_mark]
+    def _keeps_numbers(self, decoding: Decoding) -> bool:
+        """Subwords cut a number up, and one more word would break a fixed length."""
+        return decoding.keep_numbers and not (self.pieces or decoding.fixed_length)
 
     def _features(self, log_prob: float, copy_ids: list[int], ids: list[int]) -> dict[str, float]:
         features = {"log_prob": log_prob}
@@ -213,6 +220,10 @@ class NeuralSystem:
     def _case_marks(self) -> list[int]:
         ids = self.target.encode([*CASE_MARKS]) if self.text.marks_case else []
         return [index for index in ids if index != UNKNOWN]
+
+    @cached_property
+    def _often_read(self) -> frozenset[str]:
+        return self.source.seen(OFTEN)
 
     @cached_property
     def _common(self) -> frozenset[str]:

@@ -48,6 +48,11 @@ class Vocabulary:
         """The number of ids, the reserved ones included."""
         return RESERVED + len(self.words)
 
+    def seen(self, times: int) -> frozenset[str]:
+        """The words that the training text had at least so often."""
+        counts = zip(self.words, self._table["count"].to_pylist(), strict=True)
+        return frozenset(word for word, count in counts if count >= times)
+
     @cached_property
     def checksum(self) -> int:
         return crc32("\n".join(self.words).encode())

@@ -101,7 +101,7 @@ def test_an_embedded_run_shows_in_both_pages_and_no_server_outlives_its_command(
             with urlopen(page) as response:
                 assert b"<html" in response.read()
             tasks = prefect("task_runs/filter", f"{page}/api")
-            assert [task["state_type"] for task in tasks] == ["COMPLETED"] * 21
+            assert [task["state_type"] for task in tasks] == ["COMPLETED"] * 23
         finally:
             process.kill()
     wait_for(lambda: not any(map(servers.is_listening, ports)))

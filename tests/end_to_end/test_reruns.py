@@ -29,7 +29,7 @@ def test_moving_or_touching_everything_reruns_nothing_and_adds_no_run(finished):
     (finished.folder / "test.en").rename(finished.folder / "renamed.en")
     finished.edit("mine.yaml", "test.en", "renamed.en")
     plan, ran = rerun(finished, "--verify")
-    assert len(stages(plan, "current")) == len(plan["stages"]) == 22
+    assert len(stages(plan, "current")) == len(plan["stages"]) == 23
     assert ran == {}
     runs, result = runs_by_name(finished), finished.json("run")
     assert set(runs) == {"mine #1", "luong #1"}

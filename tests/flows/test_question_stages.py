@@ -33,9 +33,11 @@ def project(project):
     return with_questions(project)
 
 
-def with_vectors(project, text):
+def with_vectors(project, text, tokenizer="spacy"):
     project.write("vectors.txt", text)
-    return f"data.vocab.vectors={project.folder}/vectors.txt"
+    path = project.folder / "vectors.txt"
+    text_settings = f"tokenizer: {tokenizer}, lowercase: {tokenizer == 'spacy'}"
+    return f"data={{{text_settings}, vocab: {{vectors: {path}}}}}"
 
 
 def test_unusable_training_questions_are_dropped_and_listed(project):
@@ -96,12 +98,13 @@ def test_cased_vectors_give_their_first_distinct_lower_cased_words(project):
 def test_a_contexts_questions_do_not_add_up_so_that_its_names_are_rare(project):
     project.write("train.json", squad("Al is Bo is Cy is Di", *map(entry, ["Bo", "Bo", "Cy"])))
     folder = build(project, "vocab", "data={passage: paragraph, max_length: 5}")["vocab:train"][1]
-    assert set(Vocabulary.load(folder, "source").words) == {"what", "?", "is"}
+    assert set(Vocabulary.load(folder, "source").words) == {"what", "⇧", "￭?", "is"}
 
 
-def test_vectors_that_do_not_fit_the_text_are_refused(project):
+@pytest.mark.parametrize("tokenizer", ["spacy", "words"])
+def test_vectors_that_do_not_fit_the_text_are_refused(project, tokenizer):
     with pytest.raises(InputError, match=r"vectors\.txt: its words cover only 0\.0%"):
-        build(project, "vocab", with_vectors(project, vectors(["der", "die"])))
+        build(project, "vocab", with_vectors(project, vectors(["der", "die"]), tokenizer))
 
 
 def test_every_stage_has_its_own_name():
@@ -195,7 +198,7 @@ def test_scores_are_by_row_on_lower_cased_tokens(project, monkeypatch):
         ("data.valid={file: null, source: mine.yaml}", "Give `data.valid` as {file: FILE}"),
         ("data.train.file=null", "`data.train.file` is missing"),
         ("data.corpus=multi30k", "multi30k is for another task. Use `extends: translation`"),
-        ("data.tokenizer=moses", "`passage` needs `tokenizer: spacy`"),
+        ("data.tokenizer=moses", "`passage` needs `tokenizer: words` or `spacy`"),
         ("data.vocab.vectors=glove.6B.64d", "Give a file, or one of: glove.6B.50d"),
         ("data.mirror=ftp://host", "starting with https://"),
         ("systems.zhao.attention=false", "set `copy: none`"),

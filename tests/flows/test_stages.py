@@ -1,10 +1,14 @@
 import json
+from collections import Counter
 
 import pyarrow.parquet as pq
 import pytest
 
 from s2s.errors import InputError
+from s2s.s2s_models.checkpoint import load_weights
+from s2s.s2s_models.settings import END, RESERVED
 from s2s.tasks.engine.digests import digest_of
+from s2s.tasks.systems.neural_settings import WEIGHTS
 from s2s.tasks.text.vocabulary import Vocabulary
 from tests.flows.building import build
 
@@ -32,11 +36,11 @@ def test_dropped_rows_are_listed_with_their_file_line_and_reason(project):
 def test_ingest_keeps_text_as_written_and_a_mark_joins_no_word(project):
     project.write("train.en.gz", "\ufeffthe cat \n\ufeffthe\u2028dog\n")
     project.write("train.fr", "=1+1\r\nNULL\r\n")
-    built = build(project, "vocab")
+    built = build(project, "vocab", "data={tokenizer: moses, vocab: {min_count: 1}}")
     table = pq.read_table(built["ingest:train"][1]).to_pydict()
     assert (table["source"], table["target"]) == (["the cat ", "the\u2028dog"], ["=1+1", "NULL"])
     words = pq.read_table(built["vocab:train"][1] / Vocabulary.file_name("source"))
-    assert words.to_pylist() == [{"word": "the", "count": 2}]
+    assert words.to_pylist()[0] == {"word": "the", "count": 2}
 
 
 def test_a_limit_takes_the_first_rows_but_still_checks_the_files(project):
@@ -91,6 +95,7 @@ GOLDEN = {
     "ingest:valid": (1, "e883605e4583"),
     "ingest:synthetic": (1, "20e27749a07e"),
     "inspect:files": (1, "44136fa355b3"),
+    "spellings:train": (1, "add3d2c1af0a"),
     "tokenize:train/train.en": (1, "134560aafc7a"),
     "tokenize:train/odd.en": (1, "32abbfe6fb86"),
     "tokenize:valid": (1, "a74882cc9ffa"),
@@ -100,6 +105,7 @@ GOLDEN = {
     "encode:train": (1, "ba6c8e53358b"),
     "encode:valid": (1, "57a81d508200"),
 }
+GOLDEN_LOSSLESS = {"words": (1, "285128a85ba5"), "sentencepiece": (1, "fcf7d0eb43bd")}
 
 
 def digests(built):
@@ -114,7 +120,11 @@ def test_a_data_stage_whose_output_changes_gets_a_new_version(project):
     project.write("odd.fr", "L'été\u00a0: « oui » </s>.\nvide\nlong\n")
     odd = f"{{source: {project.folder}/odd.en, target: {project.folder}/odd.fr}}"
     overrides = [f"data.train=[{{limit: 300}}, {odd}]", "data.vocab.min_count=1"]
-    assert digests(build(project, "encode", *overrides, recipe="demo")) == GOLDEN
+    moses = "data={tokenizer: moses, max_length: 80}"
+    assert digests(build(project, "encode", *overrides, moses, recipe="demo")) == GOLDEN
+    for tokenizer, golden in GOLDEN_LOSSLESS.items():
+        built = build(project, "tokenize", *overrides, f"data.tokenizer={tokenizer}", recipe="demo")
+        assert digests(built)["tokenize:train/odd.en"] == golden
 
 
 GOLDEN_QUESTIONS = {
@@ -136,7 +146,17 @@ def test_a_question_stage_whose_output_changes_gets_a_new_version(project):
     built = build(
         project,
         "encode",
-        "data={passage: sentence, vocab: {min_count: 2}}",
+        "data={passage: sentence, vocab: {min_count: 2}, tokenizer: spacy, lowercase: true}",
         recipe="demo-questions",
     )
     assert digests(built) == GOLDEN_QUESTIONS
+
+
+def test_the_outputs_bias_starts_at_the_targets_frequencies(project):
+    built = build(project, "train", "train={steps: 1, rate: 0.000000001}")
+    bias = load_weights(built["train:luong"][1] / WEIGHTS)["output.bias"]
+    words = Vocabulary.load(built["vocab:train"][1], "target").words
+    counts = Counter(project.read("train.fr").replace(".", " ￭.").split())
+    assert (bias[RESERVED:] - bias[END]).exp().tolist() == pytest.approx(
+        [(counts[word] + 1) / 401 for word in words], rel=1e-4
+    )

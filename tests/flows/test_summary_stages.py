@@ -88,7 +88,7 @@ def test_retrieval_returns_the_headline_of_the_best_bm25_match(project):
     documents = ["a b c 12", "a a a d", "b c", "e <unk>", "b c", "d d b a f g h i"]
     project.write("train.article", "\n".join(documents))
     project.write("train.title", "\n".join(f"{name} 00" for name in "uvwxyz"))
-    built = build(project, "package:ir", "systems.ir.model=retrieval")
+    built = build(project, "package:ir", "systems.ir.model=retrieval", "data.mask_digits=true")
     model, rows = s2s.load_model(built["package:ir"][1]), [x.split() for x in documents]
     mean = sum(map(len, rows)) / len(rows)
 

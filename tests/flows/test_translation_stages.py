@@ -108,7 +108,7 @@ def test_attention_is_kept_for_the_first_rows(project):
     rows = pq.read_table(built["decode:luong/news/beam3"][1] / "_attention").to_pylist()
     assert [row["row"] for row in rows] == [0, 1, 2, 3]
     for row, source in zip(rows, project.read("test.en").splitlines(), strict=False):
-        assert row["source"] == source.replace(".", " .").split()
+        assert row["source"] == source.replace(".", " ￭.").split()
         assert len(row["weights"]) == len(row["output"]) + 1
         for weights in row["weights"]:
             assert (len(weights), sum(weights)) == (len(row["source"]) + 1, pytest.approx(1))

@@ -49,7 +49,8 @@ def wmt(project):
     )
     files = ["dev.tgz", *TRAINING]
     assert all((project.folder / name).is_file() for name in files)  # or they would be fetched
-    project.recipe.write_text("extends: translation\ndata: {corpus: wmt14, root: .}\n")
+    data = "{corpus: wmt14, root: ., tokenizer: moses, vocab: {min_count: 1}}"
+    project.recipe.write_text(f"extends: translation\ndata: {data}\n")
     return project
 
 
