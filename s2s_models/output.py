@@ -31,7 +31,7 @@ class OutputLayer(Linear):
 
     @torch.no_grad()
     def start_at_frequencies(self, targets: Ragged) -> None:
-        """Adam takes thousands of steps to move a bias so far, and bends other weights meanwhile."""
+        """Adam takes thousands of steps to move a bias so far, bending other weights meanwhile."""
         stride = 1 + len(targets.ids) // _COUNTED_WORDS
         counts = np.bincount(targets.ids[::stride], minlength=len(self.bias))[: len(self.bias)] + 1
         counts[END] += len(targets) // stride

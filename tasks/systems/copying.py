@@ -49,7 +49,7 @@ def keep_numbers(
 ) -> list[Written]:
     """Each rare number of the source that the output lacks is put where attention was on it.
 
-    It takes the place of a number that the source lacks, if the output has one.
+    It takes the place of a number that the source lacks, or else of a word that was written for it.
     """
     kept, of_source = [*output], _readings(source)
     for position, number in enumerate(source):
@@ -63,7 +63,8 @@ def keep_numbers(
         words = (x for x in places if x.word not in CASE_MARKS)
         chosen = max(invented or words, key=lambda x: weights[x.step])
         index = places.index(chosen)
-        kept[index : index + bool(invented)] = [Written(bare(number), chosen.step)]
+        stands_for_it = attention[chosen.step].argmax() == position and bare(chosen.word).isalpha()
+        kept[index : index + bool(invented or stands_for_it)] = [Written(bare(number), chosen.step)]
     return kept
 
 

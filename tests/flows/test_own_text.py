@@ -138,11 +138,12 @@ def test_a_network_splits_and_recases_in_decode_generate_and_serving(project):
 
     for name in ("train.en.gz", "train.fr"):
         project.write(name, "\n".join(line.capitalize() for line in project.read(name).split("\n")))
-    plain, other = "One two three four.", "Two three four ten."
+    plain, other = "One two three four.", "Three four ten zero."
     sources = [f"{plain} {other}", plain.title(), plain.upper(), "2031"]
     for name in ("test.en", "test.fr"):
         project.write(name, "\n".join(sources) + "\n")
-    built = build(project, "decode", "decode.beams=5", "train.epochs=6")
+    steady = "train={epochs: 6, rate: 0.02, schedule: constant, patience: null}"
+    built = build(project, "decode", "decode.beams=5", steady, "systems.luong.dropout=0")
     package = built["package:luong"][1]
     first, second = s2s.load_model(package).generate([plain, other])
     assert first != second
@@ -172,7 +173,7 @@ def test_a_model_writes_chinese_and_a_vocabulary_of_clauses_stops_the_run(projec
     with pytest.raises(InputError, match=r"covers only \d+% of the training set's target tokens"):
         build(project, "vocab", "data={tokenizer: moses, deduplicate: true}")
     small = "systems.luong={embedding: 32, hidden: 32, dropout: 0}"
-    quick = "train={epochs: 6, batch_size: 16, rate: 0.02, warmup_steps: 0}"
+    quick = "train={epochs: 12, batch_size: 16, rate: 0.02, warmup_steps: 0, schedule: constant}"
     model = s2s.load_model(build(project, "package", small, quick)["package:luong"][1])
     *found, both = model.generate([*(source for source, _ in rows), f"{rows[0][0]}. Cow doe."])
     assert s2s.score("sacrebleu", found, [row[1] for row in rows], language="zh")["bleu"].value > 70

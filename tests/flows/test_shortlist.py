@@ -32,7 +32,7 @@ def test_partners_are_the_best_by_a_naive_count_of_dice(monkeypatch):
 def test_a_shortlist_retrains_nothing_and_bounds_what_a_packaged_model_writes(project, monkeypatch):
     monkeypatch.setattr(partners, "_EACH", 1)
     project.edit("mine.yaml", "data:", "data:\n  tokenizer: moses")
-    project.edit("mine.yaml", "train: {epochs", "train: {unigram_bias: false, epochs")
+    project.edit("mine.yaml", "decode: {", "decode: {split_sentences: false, ")
     exact = build(project, "package")
     listed = build(project, "package", "decode.shortlist=1")
     assert "partners:luong" not in exact

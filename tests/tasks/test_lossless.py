@@ -39,7 +39,8 @@ def but_for_spaces(text):
 @pytest.fixture(scope="module")
 def pieces(tmp_path_factory):
     """Learned from ten letters or so."""
-    built = build(Project(tmp_path_factory.mktemp("pieces")).create(), "pieces")
+    project = Project(tmp_path_factory.mktemp("pieces")).create()
+    built = build(project, "pieces", "data.tokenizer=sentencepiece")
     return Pieces((built["pieces:train"][1] / PIECES).read_bytes())
 
 
