@@ -25,7 +25,8 @@ def _await_users() -> None:
 
 
 def main() -> None:
-    server = subprocess.Popen(sys.argv[2:], stdin=subprocess.DEVNULL)
+    # It inherits its listening socket.
+    server = subprocess.Popen(sys.argv[2:], stdin=subprocess.DEVNULL, close_fds=False)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     over = threading.Event()
 

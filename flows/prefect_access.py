@@ -3,13 +3,23 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from urllib.parse import urlsplit
 
 from s2s.errors import S2SError
 from s2s.flows import servers
+from s2s.flows.password import new_password, password_file, password_of
+from s2s.tasks.engine import telemetry
 from s2s.tasks.engine.databases import created_whole
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.records import Record
+from s2s.tasks.engine.upgrades import Schema
 from s2s.tasks.engine.workspace import Workspace
+
+SCHEMA = Schema(
+    "Prefect",
+    "server/database/_migrations/versions/sqlite",
+    lambda copy: (["server", "database", "upgrade", "--yes"], servers.prefect_over(copy)),
+)
 
 
 class _Address(Record):
@@ -29,6 +39,7 @@ def prefect_api(
     """
     from httpx import HTTPError
 
+    telemetry.switch_off()
     # Stages report their own progress and failures. Prefect's log still reaches its page.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with ExitStack() as running:
@@ -41,15 +52,19 @@ def prefect_api(
         try:
             yield os.environ["PREFECT_API_URL"]
         except HTTPError as error:
-            cause = str(error).partition("\n")[0]
-            raise S2SError(
-                f"The Prefect server failed ({cause}). "
-                "Finished stages are kept. Check it and its disk, and run again."
-            ) from None
+            from s2s.flows.prefect_runs import explained
+
+            raise explained(error) from None
 
 
-def prefect_page(api: str) -> str:
-    return api.rstrip("/").removesuffix("/api")
+def shared_page() -> str:
+    """The page of the server at PREFECT_API_URL, without credentials. Cloud's is another host."""
+    telemetry.switch_off()
+
+    from s2s.flows.prefect_runs import page
+
+    parts = urlsplit(page())
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
 def _join_or_start(
@@ -68,20 +83,34 @@ def _join_or_start(
         address = None if users.own(wait=False) else _Address.load(note)
         users.share()
         if address and servers.is_listening(address.port):
-            os.environ.update(servers.prefect_environment(workspace, address.port))
+            _join(workspace, address.port)
             return
         if not page_port:
             users.release()
 
-        tell("starting Prefect")
-        port = page_port() if page_port else servers.free_port()
-        with created_whole(workspace.prefect / "prefect.db"):
+        # A server that no one can join needs no lasting password.
+        password = password_of(workspace) if page_port else new_password()
+        with created_whole(database := servers.prefect_database(workspace)):
+            SCHEMA.upgrade(database)
+            tell("starting Prefect")
+            port = page_port() if page_port else servers.free_port()
+            joiners = users if page_port else None
             server = running.enter_context(
-                servers.prefect_server(workspace, port, users if page_port else None, starting)
+                servers.prefect_server(workspace, port, password, joiners, starting)
             )
-            os.environ.update(servers.prefect_environment(workspace, port))
+            os.environ.update(servers.prefect_environment(workspace, port, password))
             if page_port:
                 _Address(port=port).save(note)
             while_waiting()
             server.wait_until_up()
         starting.release()
+
+
+def _join(workspace: Workspace, port: int) -> None:
+    password = password_of(workspace)
+    if servers.status_of(port, "/api/hello", password) == 401:
+        raise S2SError(
+            f"{password_file(workspace)} has changed since the workspace's Prefect server started. "
+            "Stop each `s2s ui` and `s2s schedule` here, and start them again."
+        )
+    os.environ.update(servers.prefect_environment(workspace, port, password))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from uuid import UUID
 
-from httpx import HTTPError
+from httpx import HTTPError, HTTPStatusError
 from prefect import get_client
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas import FlowRun, State, StateType
@@ -18,6 +18,7 @@ from prefect.context import FlowRunContext
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import flow_run
+from prefect.settings import get_current_settings
 from prefect.states import Cancelled, Crashed
 
 from s2s.errors import S2SError
@@ -37,6 +38,31 @@ def check_server() -> None:
                 f"The Prefect server at PREFECT_API_URL does not answer ({error}). "
                 "Start it, or unset the variable to use the workspace's own."
             )
+        try:
+            client.read_flow_runs(limit=1)  # the health check asks for no password
+        except HTTPError as error:
+            raise explained(error) from None
+
+
+def explained(error: HTTPError) -> S2SError:
+    status = error.response.status_code if isinstance(error, HTTPStatusError) else None
+    if status in (401, 403):
+        return S2SError(
+            f"The Prefect server at PREFECT_API_URL refuses this user (HTTP {status}). Set "
+            "PREFECT_API_AUTH_STRING to its password, or for Prefect Cloud PREFECT_API_KEY."
+        )
+    if status in (404, 405) and "/api" not in (get_current_settings().api.url or ""):
+        return S2SError("PREFECT_API_URL names no Prefect API. Give it as http://HOST:PORT/api.")
+    # The text of a status error holds the address, with any password in it.
+    cause = f"HTTP {status}" if status else str(error).partition("\n")[0]
+    return S2SError(
+        f"The Prefect server failed ({cause}). "
+        "Finished stages are kept. Check it and its disk, and run again."
+    )
+
+
+def page() -> str:
+    return (get_current_settings().ui_url or "").rstrip("/").removesuffix("/api")
 
 
 def begin_tick() -> None:

@@ -5,13 +5,16 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
+from urllib.parse import quote
 
 from s2s.errors import InputError, S2SError
+from s2s.flows.password import VARIABLE
 from s2s.tasks.engine import telemetry
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.locks import SharedLock
@@ -21,13 +24,14 @@ HOST = "127.0.0.1"
 MLFLOW_PORT, PREFECT_PORT = 5000, 4200
 LOG = "server.log"
 _START_SECONDS = 300
+_HEALTH = {"Prefect": "/api/health", "MLflow": "/health"}
 
 
 @dataclass(frozen=True)
 class Server:
     name: str
     port: int
-    health: str
+    password: str = field(repr=False)
     log: Path
     process: "subprocess.Popen[bytes]"
 
@@ -37,22 +41,25 @@ class Server:
 
     def wait_until_up(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
-        while not self._answers():
+        while status_of(self.port, _HEALTH[self.name], f"s2s:{self.password}") != 200:
             if self.process.poll() is not None:
                 raise S2SError(f"The {self.name} server stopped. {self.log} says why.")
             if time.monotonic() > deadline:
                 raise S2SError(f"The {self.name} server did not start in time. See {self.log}.")
             time.sleep(0.1)
 
-    def _answers(self) -> bool:
-        connection = HTTPConnection(HOST, self.port, timeout=5)
-        try:
-            connection.request("GET", self.health)
-            return connection.getresponse().status == 200
-        except (OSError, HTTPException):
-            return False
-        finally:
-            connection.close()
+
+def status_of(port: int, path: str, credentials: str) -> int | None:
+    """None if the server does not answer."""
+    connection = HTTPConnection(HOST, port, timeout=5)
+    try:
+        token = b64encode(credentials.encode()).decode()
+        connection.request("GET", path, headers={"Authorization": f"Basic {token}"})
+        return connection.getresponse().status
+    except (OSError, HTTPException):
+        return None
+    finally:
+        connection.close()
 
 
 def free_port(wanted: int = 0) -> int:
@@ -88,51 +95,71 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
-def prefect_environment(workspace: Workspace, port: int) -> dict[str, str]:
-    """What both the server and its clients need. The server's page calls the API by this URL."""
+def prefect_environment(workspace: Workspace, port: int, password: str) -> dict[str, str]:
+    """What the server's clients need."""
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     return {
         "PREFECT_HOME": str(workspace.prefect),
         "PREFECT_API_URL": f"http://{HOST}:{port}/api",
+        "PREFECT_API_AUTH_STRING": password,
         # Or the client would send its calls to the user's HTTP proxy.
         "no_proxy": direct if direct == "*" else ",".join(filter(None, [direct, HOST])),
     }
+
+
+def prefect_over(database: Path) -> dict[str, str]:
+    """This process's variables, less the Prefect settings that are meant for the user's server."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name in telemetry.OFF or not name.upper().startswith("PREFECT_")
+    }
+    return kept | {
+        "PREFECT_HOME": str(database.parent),
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{quote(str(database))}",
+    }
+
+
+def prefect_database(workspace: Workspace) -> Path:
+    return workspace.prefect / "prefect.db"
 
 
 @contextmanager
 def prefect_server(
     workspace: Workspace,
     port: int,
+    password: str,
     users: SharedLock | None = None,
     inherited: SharedLock | None = None,
 ) -> Iterator[Server]:
     """With `users` it has its page and its scheduler, and lasts while any process shares that."""
+    telemetry.switch_off()
     with_page = users is not None
-    settings = prefect_environment(workspace, port) | {
+    variables = prefect_over(prefect_database(workspace))
+    variables |= prefect_environment(workspace, port, password) | {
         "PREFECT_SERVER_UI_ENABLED": str(with_page),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(workspace.prefect / "page"),
-        # Prefect's default would let any web page that the user has open call the API.
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{HOST}:{port},http://localhost:{port}",
+        "PREFECT_SERVER_UI_API_URL": "/api",  # the page's own origin, whatever its name
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
-        "PREFECT__SERVER_FINAL": "1",
     }
     if not with_page:
-        settings["PREFECT__SERVER_EPHEMERAL"] = "1"  # only the services that record a run
-    command = ["uvicorn", "--factory", "prefect.server.api.server:create_app"]
-    command += ["--log-level", "warning"]
-    with _serving(
-        "Prefect", workspace.prefect, command, port, "/api/health", settings, users, inherited
-    ) as server:
+        variables["PREFECT__SERVER_EPHEMERAL"] = "1"  # only the services that record a run
+    home = workspace.prefect
+    with _serving("Prefect", home, port, password, variables, users, inherited) as server:
         yield server
 
 
 @contextmanager
-def mlflow_server(workspace: Workspace, port: int) -> Iterator[Server]:
+def mlflow_server(workspace: Workspace, port: int, password: str) -> Iterator[Server]:
+    telemetry.switch_off()
     destination = Destination.of(workspace)
-    command = ["mlflow", "server", "--backend-store-uri", destination.uri, "--workers", "1"]
-    command += ["--default-artifact-root", destination.artifacts.as_uri(), "--no-serve-artifacts"]
-    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}  # or it starts 16 processes
-    with _serving("MLflow", workspace.mlflow, command, port, "/health", settings) as server:
+    variables = os.environ | {
+        # As `mlflow server` passes them to its workers. It has no place for a gate.
+        "_MLFLOW_SERVER_FILE_STORE": destination.uri,
+        "_MLFLOW_SERVER_ARTIFACT_ROOT": destination.artifacts.as_uri(),
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    }
+    with _serving("MLflow", workspace.mlflow, port, password, variables) as server:
         yield server
 
 
@@ -140,36 +167,29 @@ def mlflow_server(workspace: Workspace, port: int) -> Iterator[Server]:
 def _serving(
     name: str,
     home: Path,
-    module: Sequence[str],
     port: int,
-    health: str,
-    settings: Mapping[str, str],
+    password: str,
+    variables: Mapping[str, str],
     users: SharedLock | None = None,
     inherited: SharedLock | None = None,
 ) -> Iterator[Server]:
-    telemetry.switch_off()
     home.mkdir(parents=True, exist_ok=True)
     log = home / LOG
-    command = [sys.executable, "-m", *module, "--host", HOST, "--port", str(port)]
-    with log.open("ab") as output:
+    # Bound here, or another program could take the port during the start, and get the password.
+    with socket.create_server((HOST, port)) as listener, log.open("ab") as output:
+        lifeline = [sys.executable, "-m", "s2s.flows.lifeline", str(users.path if users else "")]
         process = subprocess.Popen(
-            [
-                sys.executable,
-                "-m",
-                "s2s.flows.lifeline",
-                str(users.path if users else ""),
-                *command,
-            ],
+            [*lifeline, sys.executable, "-m", "s2s.flows.gate", name, str(listener.fileno())],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             cwd=home,
-            env={**os.environ, **settings},
+            env={**variables, VARIABLE: password},
             start_new_session=True,
-            pass_fds=[inherited.descriptor] if inherited else [],
+            pass_fds=[listener.fileno(), *([inherited.descriptor] if inherited else [])],
         )
     try:
-        yield Server(name, port, health, log, process)
+        yield Server(name, port, password, log, process)
     finally:
         is_last = users is None or users.own(wait=False)
         if users:

@@ -1,5 +1,6 @@
 """`s2s schedule`."""
 
+import os
 import re
 import shlex
 from argparse import Namespace
@@ -11,7 +12,8 @@ from zoneinfo import available_timezones
 from s2s.errors import InputError
 from s2s.flows import servers
 from s2s.flows.graph import build_graph
-from s2s.flows.prefect_access import prefect_api, prefect_page
+from s2s.flows.password import password_file, show_password
+from s2s.flows.prefect_access import prefect_api, shared_page
 from s2s.flows.recipe import load_recipe
 from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_layers import BUILT_IN, find_recipe
@@ -40,15 +42,21 @@ def schedule(arguments: Namespace) -> None:
             if not lock.own(wait=False):
                 raise InputError(f"Another `s2s schedule` serves {name} here. Stop that one first.")
         port = servers.chosen_port(arguments.prefect_port, servers.PREFECT_PORT)
+        is_own = not os.environ.get("PREFECT_API_URL")
         api = running.enter_context(prefect_api(workspace, port))
 
         from s2s.flows.deployments import schedule_of, serve  # now that Prefect has its settings
 
         def announce() -> None:
-            print(f"Prefect  {prefect_page(api)}/deployments", flush=True)
+            page = api.removesuffix("/api") if is_own else shared_page()
+            print(f"Prefect  {page}/deployments", flush=True)
+            shown = "" if "@" in api else f"PREFECT_API_URL={api} "
+            if is_own:
+                show_password(workspace)
+                file = shlex.quote(str(password_file(workspace)))
+                shown += f'PREFECT_API_AUTH_STRING="$(cat {file})" '
             for name in parameters:
                 command = ["prefect", "deployment", "run", f"s2s/{name}"]
-                shown = "" if "@" in api else f"PREFECT_API_URL={api} "
                 tell(f"To start {name} now: {shown}{shlex.join(command)}")
             tell("Press Ctrl-C to stop.")
 

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from s2s.errors import S2SError
 from s2s.flows import servers
-from s2s.flows.prefect_access import prefect_api, prefect_page
+from s2s.flows.password import password_of, show_password
+from s2s.flows.prefect_access import prefect_api, shared_page
 from s2s.tasks.engine.destination import Destination, runs_page
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import last_run
@@ -18,26 +19,30 @@ from s2s.tasks.engine.workspace import Workspace
 def ui(arguments: Namespace) -> None:
     workspace = Workspace.existing(arguments.workspace)
     destination = Destination.of(workspace)
-    mlflow, prefect = destination.page, os.environ.get("PREFECT_API_URL")
+    mlflow = destination.page
     logs = {}  # of the workspace's own servers, by port
     with ExitStack() as running:
         with destination.opening():
             if not mlflow:
                 port = servers.chosen_port(arguments.mlflow_port, servers.MLFLOW_PORT)()
-                server = running.enter_context(servers.mlflow_server(workspace, port))
+                password = password_of(workspace)
+                server = running.enter_context(servers.mlflow_server(workspace, port, password))
                 tell("starting MLflow")
                 server.wait_until_up()
                 mlflow, logs[port] = server.url, server.log
-        if not prefect:
+        if os.environ.get("PREFECT_API_URL"):
+            prefect = shared_page()
+        else:
             page_port = servers.chosen_port(arguments.prefect_port, servers.PREFECT_PORT)
-            prefect = running.enter_context(prefect_api(workspace, page_port))
+            prefect = running.enter_context(prefect_api(workspace, page_port)).removesuffix("/api")
             logs[urlsplit(prefect).port or 0] = workspace.prefect / servers.LOG
 
         last = last_run(workspace, destination.name)
         print(f"MLflow   {runs_page(mlflow, last.experiment_id) if last else mlflow}")
-        print(f"Prefect  {prefect_page(prefect)}", flush=True)
+        print(f"Prefect  {prefect}", flush=True)
         if logs:
-            tell("Press Ctrl-C to stop.")
+            show_password(workspace)
+            tell("MLflow takes any user name. Press Ctrl-C to stop.")
         while logs:
             time.sleep(1)
             for port, log in logs.items():

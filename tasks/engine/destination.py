@@ -1,6 +1,7 @@
 """Which MLflow a workspace logs to. Nothing here imports MLflow, so it answers at once."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -8,11 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+from s2s.errors import InputError
 from s2s.tasks.engine.databases import created_whole
 from s2s.tasks.engine.digests import digest_of
 from s2s.tasks.engine.records import Record
+from s2s.tasks.engine.upgrades import Schema
 from s2s.tasks.engine.workspace import Workspace
 
+SCHEMA = Schema(
+    "MLflow",
+    "store/db_migrations/versions",
+    lambda copy: (["db", "upgrade", _uri_of(copy)], os.environ),
+)
+_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "file")
 _LOCATIONS = [
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -48,7 +57,7 @@ class Destination:
 
     @property
     def uri(self) -> str:
-        return self.shared_uri or f"sqlite:///{quote(str(self.database))}"
+        return self.shared_uri or _uri_of(self.database)
 
     @property
     def name(self) -> str:
@@ -96,16 +105,32 @@ class Destination:
     def opening(self) -> Iterator[None]:
         """For the block in which MLflow opens the database, which it may have to create."""
         if self.shared_uri:
+            # Databricks, for one, has other rules for names and for where artifacts lie.
+            if (scheme := re.split("[+:]", self.shared_uri)[0]).lower() not in _SCHEMES:
+                raise InputError(
+                    f"s2s cannot log to `{scheme}`, which MLFLOW_TRACKING_URI names. Give it an "
+                    "MLflow server's http(s) address or a database's, or unset it."
+                )
             yield
             return
         with self.workspace.lock("mlflow"):  # two processes that create it race
             with created_whole(self.database):
+                SCHEMA.upgrade(self.database)
                 yield
-            self.follow_move()
+            self._follow_move()
 
-    def follow_move(self) -> None:
+    def prepare_reading(self) -> None:
+        """As `opening`, but it writes nothing to a workspace that is in order."""
+        if self.shared_uri:
+            return
+        if SCHEMA.is_behind(self.database):
+            with self.workspace.lock("mlflow"):
+                SCHEMA.upgrade(self.database)
+        self._follow_move()
+
+    def _follow_move(self) -> None:
         """MLflow stores absolute locations, so mend them if the workspace was moved or copied."""
-        if self.shared_uri or not self.database.exists():
+        if not self.database.exists():
             return
         note, here = self.workspace.mlflow / "location.json", self.artifacts.as_uri()
         before = _Location.load(note)
@@ -120,6 +145,10 @@ class Destination:
                         {"old": before.artifacts, "new": here},
                     )
         _Location(artifacts=here).save(note)
+
+
+def _uri_of(database: Path) -> str:
+    return f"sqlite:///{quote(str(database))}"  # SQLAlchemy unquotes it from 2.1 on
 
 
 def runs_page(base: str, experiment_id: str) -> str:

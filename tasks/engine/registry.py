@@ -126,7 +126,7 @@ def _source(uri: str, destination: Destination) -> str:
             f"{uri}: {destination.workspace.root} holds no MLflow runs. "
             "Name the right --workspace, or set MLFLOW_TRACKING_URI."
         )
-    destination.follow_move()
+    destination.prepare_reading()
     if not uri.startswith("models:/"):
         return uri
     client = MlflowClient(destination.uri, destination.uri)

@@ -2,7 +2,7 @@
 
 import os
 
-_OFF = {
+OFF = {
     "DO_NOT_TRACK": "true",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
@@ -16,5 +16,5 @@ _OFF = {
 
 def switch_off() -> None:
     """A variable that the user has set is left alone. Child processes inherit the rest."""
-    for name, value in _OFF.items():
+    for name, value in OFF.items():
         os.environ.setdefault(name, value)

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -43,6 +44,11 @@ def explained() -> Iterator[None]:
         text = cause_of(error).removeprefix(f"{type(error).__name__}: ")
         if "Max retries exceeded" in text:  # the rest is a chain of nested errors
             text = "the server at MLFLOW_TRACKING_URI does not answer"
+        elif re.search(r"error code 40[13] != 200|^UNAUTHENTICATED", text):
+            text = (
+                "the server at MLFLOW_TRACKING_URI refuses this user. Set "
+                "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN"
+            )
         raise S2SError(f"MLflow failed: {text.rstrip('.')}.") from error
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from s2s.flows import servers
 from s2s.flows.cli import main
+from s2s.flows.password import new_password
 from s2s.tasks.engine.workspace import Workspace
 from tests.project import Project
 
@@ -14,8 +15,8 @@ from tests.project import Project
 @pytest.fixture(scope="session", autouse=True)
 def prefect_api(tmp_path_factory):
     workspace, port = Workspace.at(tmp_path_factory.mktemp("prefect")), servers.free_port()
-    with servers.prefect_server(workspace, port) as server:
-        os.environ.update(servers.prefect_environment(workspace, port))
+    with servers.prefect_server(workspace, port, password := new_password()) as server:
+        os.environ.update(servers.prefect_environment(workspace, port, password))
         os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
         from s2s.flows.prefect_runs import flush_logs
 

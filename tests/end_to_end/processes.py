@@ -12,10 +12,10 @@ import psutil
 from s2s.flows import servers
 
 
-def start(project, *arguments, embedded=False, **options):
+def start(project, *arguments, embedded=False, variables=None, **options):
     """If `embedded`, it is told of no Prefect server."""
     environment = {k: x for k, x in os.environ.items() if not (embedded and "PREFECT" in k)}
-    environment["S2S_TEST_PROJECT"] = str(project.folder)
+    environment |= {"S2S_TEST_PROJECT": str(project.folder), **(variables or {})}
     if embedded:  # as on a cluster; nothing listens there, so a call through it would fail
         environment["http_proxy"] = f"http://{servers.HOST}:{servers.free_port()}"
         environment |= {"no_proxy": "example.org", "NO_PROXY": "example.org"}

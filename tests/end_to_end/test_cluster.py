@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -48,7 +47,15 @@ def add_node(monkeypatch):
 
         cluster = Cluster()
         running.callback(cluster.shutdown)
-        yield partial(cluster.add_node, object_store_memory=200_000_000, include_dashboard=False)
+
+        def add(**options):
+            with monkeypatch.context() as node:  # a node learns the password from each task
+                node.delenv("PREFECT_API_AUTH_STRING")
+                cluster.add_node(
+                    object_store_memory=200_000_000, include_dashboard=False, **options
+                )
+
+        yield add
 
 
 SHORT_STUDY = """\

@@ -4,8 +4,9 @@ import re
 import resource
 import signal
 from contextlib import ExitStack, redirect_stderr
-from urllib.request import urlopen
+from urllib.parse import quote
 
+import httpx
 import pytest
 
 import s2s
@@ -13,8 +14,13 @@ from s2s.flows import servers
 from s2s.flows.cli import main
 from s2s.tasks.engine.progress import Reporter
 from s2s.tasks.engine.workspace import Workspace
-from tests.end_to_end.processes import start, wait_for
-from tests.end_to_end.views import mlflow_of, prefect, runs_by_name, statuses
+from tests.end_to_end.closed import (
+    assert_closed,
+    assert_password_is_kept_nowhere_else,
+    assert_sockets_closed,
+)
+from tests.end_to_end.processes import processes_of, start, wait_for
+from tests.end_to_end.views import mlflow_of, password, prefect, runs_by_name, statuses
 from tests.project import stages
 
 LONGER = ["--set", "train.epochs=12", "--set", "train.seed=2", "--set", "train.patience=null"]
@@ -82,26 +88,51 @@ def test_a_prefect_server_that_is_down_is_named(finished, monkeypatch):
     assert re.fullmatch(r"s2s: The Prefect server at PREFECT_API_URL does not answer.*\n", log)
 
 
-def test_an_embedded_run_shows_in_both_pages_and_no_server_outlives_its_command(finished):
-    with start(finished, "run", finished.recipe, "--force", "score", embedded=True) as process:
+def test_a_wrong_prefect_password_is_named(finished):
+    wrong = {"PREFECT_API_AUTH_STRING": "wrong"}
+    with start(finished, "run", finished.recipe, "--force", "score", variables=wrong) as process:
+        log = process.communicate()[1]
+    assert process.returncode == 1
+    assert re.fullmatch(r"s2s: .* refuses this user .* PREFECT_API_AUTH_STRING .*\n", log)
+
+
+def test_an_embedded_run_shows_in_two_closed_pages_that_end_with_their_command(finished):
+    theirs = finished.folder / "theirs.db"
+    for_their_server = {
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{quote(str(theirs))}",
+        "PREFECT_SERVER_API_BASE_PATH": "/theirs",
+    }
+    own = {"embedded": True, "variables": for_their_server}
+    with start(finished, "run", finished.recipe, "--force", "score", **own) as process:
         log = process.communicate()[1]
     assert process.returncode == 0
     assert all(re.match(r"starting Prefect$|[a-z]+:\S+: ", line) for line in log.splitlines())
 
     ports = [servers.free_port(), servers.free_port()]
     options = ["--mlflow-port", str(ports[0]), "--prefect-port", str(ports[1])]
-    with start(finished, "ui", *options, embedded=True) as process:
+    with start(finished, "ui", *options, **own) as process:
         try:
             mlflow, page = (process.stdout.readline().split()[1] for _ in ports)
             assert mlflow.endswith("/#/experiments/1/runs?workflowType=machine_learning")
-            run_id = finished.json("run")["system_runs"]["luong"]
+            assert process.stdout.readline() == f"Password in {finished.workspace}/s2s-password\n"
+            secret, run_id = password(finished), finished.json("run")["system_runs"]["luong"]
             file = f"get-artifact?run_id={run_id}&path=outputs/news/beam1/outputs.txt"
-            with urlopen(f"{mlflow.partition('#')[0]}{file}") as response:
-                assert len(response.readlines()) == 10
-            with urlopen(page) as response:
-                assert b"<html" in response.read()
-            tasks = prefect("task_runs/filter", f"{page}/api")
+            file = f"{mlflow.partition('#')[0]}{file}"
+            assert len(httpx.get(file, auth=("me", secret), timeout=60).text.splitlines()) == 10
+            assert "<html" in httpx.get(page, timeout=60).text
+            tasks = prefect("task_runs/filter", (f"{page}/api", secret))
             assert [task["state_type"] for task in tasks] == ["COMPLETED"] * 23
+
+            assert_closed("GET", file, f"me:{secret}")
+            assert_closed("POST", f"{page}/api/flows/filter", secret)
+            assert_sockets_closed(f"ws://{servers.HOST}:{ports[1]}/api/events/in", secret)
+            assert not any(secret in "".join(x.cmdline()) for x in processes_of(finished))
+            assert_password_is_kept_nowhere_else(finished)
+            assert not theirs.exists()
+
+            (finished.workspace / "s2s-password").unlink()
+            with start(finished, "run", finished.recipe, "--force", "score", **own) as joiner:
+                assert "s2s-password has changed since" in joiner.communicate()[1]
         finally:
             process.kill()
     wait_for(lambda: not any(map(servers.is_listening, ports)))
@@ -167,15 +198,19 @@ def test_a_run_that_is_deleted_in_mlflow_while_it_trains_loses_nothing(finished,
 def test_a_shared_mlflow_that_goes_away_loses_nothing(finished, tmp_path, monkeypatch):
     team, port = Workspace.at(tmp_path / "team"), servers.free_port()
     with ExitStack() as running:
-        (server := running.enter_context(servers.mlflow_server(team, port))).wait_until_up()
+        server = running.enter_context(servers.mlflow_server(team, port, "secret"))
+        server.wait_until_up()
         monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
+        assert "refuses this user. Set MLFLOW_" in finished.s2s("run", finished.recipe)[2]
+        monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "me")
+        monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", "secret")
         during_training(monkeypatch, running.close)
         status, _, log = finished.s2s("run", finished.recipe, "--set", "train.seed=2")
     assert status == 1
     assert "MLFLOW_TRACKING_URI does not answer" in log.splitlines()[-1]
 
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
-    with servers.mlflow_server(team, port) as server:
+    with servers.mlflow_server(team, port, "secret") as server:
         server.wait_until_up()
         monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
         result = assert_recovers_without_building(finished)

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -8,22 +9,24 @@ from pathlib import Path
 import pytest
 
 from s2s.flows import servers
+from tests.end_to_end.closed import assert_password_is_kept_nowhere_else
 from tests.end_to_end.processes import processes_of, start, wait_for
-from tests.end_to_end.views import prefect, runs_by_name, statuses
+from tests.end_to_end.views import password, prefect, runs_by_name, statuses
 
 ENDLESS = ["train={epochs: 100000, patience: null}"]
 
 
 @contextmanager
 def serving(project, *options):
-    """The process, and its server's API."""
+    """The process, and its server's API with the password."""
     arguments = "schedule", "mine.yaml", "--prefect-port", str(servers.free_port()), *options
     with (
         (project.folder / "log").open("a") as log,
         start(project, *arguments, embedded=True, stderr=log) as process,
     ):
         try:
-            yield process, process.stdout.readline().split()[1].replace("deployments", "api")
+            api = process.stdout.readline().split()[1].replace("deployments", "api")
+            yield process, (api, password(project))
         finally:
             process.terminate()
 
@@ -43,6 +46,7 @@ def test_ticks_leave_unchanged_data_alone_and_retrain_after_a_change(finished):
         assert "Another `s2s schedule` serves mine" in finished.refusal("schedule", finished.recipe)
     wait_for(lambda: not processes_of(finished), 60)
     assert "Traceback" not in finished.read("log")
+    assert_password_is_kept_nowhere_else(finished)
 
 
 @pytest.mark.long
@@ -56,9 +60,11 @@ def test_runs_start_and_stop_from_prefect_and_missed_ticks_collapse(finished):
         return run["id"]
 
     with serving(finished, "--cron", "0 0 1 1 *") as (_, api):
-        command = [Path(sys.executable).with_name("prefect"), "deployment", "run", "s2s/mine"]
-        environment = os.environ | {"PREFECT_API_URL": api}
-        subprocess.run([*command, "-p", "force=vocab", "--watch"], env=environment, check=True)
+        (command,) = wait_for(lambda: re.findall("To start mine now: (.*)", finished.read("log")))
+        path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        subprocess.run(
+            f"{command} -p force=vocab --watch", shell=True, env=os.environ | path, check=True
+        )
         assert statuses(finished)["mine #2"] == "FINISHED"
         assert "vocab:train: running (forced)" in finished.read("log")
         prefect(f"flow_runs/{start_endless(api)}/set_state", api, state={"type": "CANCELLING"})

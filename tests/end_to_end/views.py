@@ -1,6 +1,7 @@
 """Reading what a project's MLflow and Prefect show."""
 
 import os
+from base64 import b64encode
 
 import httpx
 
@@ -8,8 +9,18 @@ from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.workspace import Workspace
 
 
-def prefect(route, api=None, **body):
-    answer = httpx.post(f"{api or os.environ['PREFECT_API_URL']}/{route}", json=body, timeout=60)
+def basic(credentials):
+    return {"Authorization": f"Basic {b64encode(credentials.encode()).decode()}"}
+
+
+def password(project):
+    return project.read("workspace/s2s-password").strip()
+
+
+def prefect(route, server=None, **body):
+    """`server` is an API's address and its password."""
+    api, secret = server or (os.environ["PREFECT_API_URL"], os.environ["PREFECT_API_AUTH_STRING"])
+    answer = httpx.post(f"{api}/{route}", json=body, headers=basic(secret), timeout=60)
     return answer.raise_for_status().json()
 
 

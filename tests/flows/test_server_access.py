@@ -1,0 +1,39 @@
+import sys
+
+import pytest
+
+from s2s.flows.password import password_file, password_of, show_password
+from s2s.tasks.engine.workspace import Workspace
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (made := Workspace.at(tmp_path / "workspace")).create()
+    return made
+
+
+def test_a_password_lasts_until_it_is_damaged_or_others_could_read_it(workspace, capsys):
+    first, path = password_of(workspace), password_file(workspace)
+    assert password_of(workspace) == first
+    path.chmod(0o644)
+    assert password_of(workspace) != first
+    assert "Other users could read" in capsys.readouterr().err
+    path.write_text("")
+    assert len(password_of(workspace)) == 32
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_only_a_terminal_is_shown_the_password(workspace, capsys, monkeypatch, is_terminal):
+    secret = password_of(workspace)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    show_password(workspace)
+    assert (secret in capsys.readouterr().out) == is_terminal
+
+
+@pytest.mark.parametrize("uri", ["databricks", "databricks://profile"])
+def test_an_mlflow_that_s2s_cannot_log_to_is_refused(project, monkeypatch, uri):
+    Workspace.at(project.workspace).create()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    monkeypatch.setattr("s2s.flows.servers.mlflow_server", None)  # nothing may call Databricks
+    assert "cannot log to `databricks`, which MLFLOW_TRACKING_URI" in project.refusal("ui")
