@@ -90,7 +90,8 @@ class Flight:
 
     def __init__(self, runner: Any, build: Build, report: Reporter) -> None:
         self.report, self._runner, self._build = report, runner, build
-        self._relay = Relay(build.store.workspace.store / "tmp" / os.urandom(8).hex(), report)
+        name = f"relay-{os.urandom(12).hex()}"
+        self._relay = Relay(build.store.workspace.store / "tmp" / name, report)
 
     def remote_build(self) -> Callable[[], Outcome]:
         return partial(_build_there, self._build, self._relay.far_end(), library_versions()["s2s"])

@@ -24,7 +24,7 @@ os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")
 
 from prefect import flow, get_run_logger, task  # noqa: E402
 from prefect.cache_policies import NO_CACHE  # noqa: E402
-from prefect.runtime import flow_run  # noqa: E402
+from prefect.runtime import deployment, flow_run  # noqa: E402
 from prefect.states import Completed  # noqa: E402
 
 from s2s.flows import prefect_runs  # noqa: E402
@@ -87,7 +87,8 @@ def _run(work: Work, ray: str | None) -> dict[str, Any]:
         cluster = running.enter_context(_cluster(ray, work)) if ray else None
         tasks = _Tasks(cluster)
         running.callback(lambda: prefect_runs.await_tasks(tasks.ended))
-        with started_run(work, {_PREFECT_TAG: str(flow_run.id)}) as run:
+        is_tick = deployment.id is not None
+        with started_run(work, {_PREFECT_TAG: str(flow_run.id)}, is_tick) as run:
             prefect_runs.mark_crashed([dead.tags.get(_PREFECT_TAG) for dead in run.dead])
             tasks.complete(run)
             run.raise_failures()

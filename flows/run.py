@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from s2s.errors import InputError, S2SError
+from s2s.flows.lost_rows import LOST_ROWS, lost_rows
 from s2s.flows.mlflow_view import MlflowView
 from s2s.flows.official_data import official_rows, unofficial_ingests
+from s2s.flows.recipe_owner import take_name
 from s2s.flows.registration import register
 from s2s.flows.results import link_models
 from s2s.flows.score_table import text_scores
@@ -43,8 +45,10 @@ class Build:
 
 
 class Run:
-    def __init__(self, work: Work, runs: Runs, view: MlflowView, dead: list[RunRecord]) -> None:
-        self.record, self.dead = view.record, dead
+    def __init__(
+        self, work: Work, runs: Runs, view: MlflowView, dead: list[RunRecord], is_tick: bool
+    ) -> None:
+        self.record, self.dead, self._is_tick = view.record, dead, is_tick
         self._work, self._runs, self._view = work, runs, view
         self._outcomes: dict[Node, Outcome] = {}
         self._failures: dict[Node, Exception] = {}
@@ -89,6 +93,14 @@ class Run:
         self._runs.save(record)
         self._view.show(node, outcome)
         self._close_if_over(node.system)
+        if loss := lost_rows([StageRecord.of(node, outcome)], self._runs):
+            self._view.mark(LOST_ROWS, loss)
+            if self._is_tick:
+                raise InputError(
+                    f"{self._work.recipe.place}: {loss} Mend its files, or accept the loss with "
+                    "one `s2s run` of this recipe by hand."
+                )
+            report.say(loss)
 
     @contextmanager
     def isolating(self, node: Node) -> Iterator[None]:
@@ -138,9 +150,10 @@ class Run:
 
 
 @contextmanager
-def started_run(work: Work, tags: dict[str, str]) -> Iterator[Run]:
+def started_run(work: Work, tags: dict[str, str], is_tick: bool) -> Iterator[Run]:
     """However the block ends, the record gets the true status. MLflow does then, or later."""
     work.workspace.create()
+    take_name(work.recipe, work.workspace)
     runs, destination = Runs(work.workspace, work.recipe.name), Destination.of(work.workspace)
     with work.workspace.in_use() as lock:
         lock.share()
@@ -167,7 +180,7 @@ def started_run(work: Work, tags: dict[str, str]) -> Iterator[Run]:
             view = MlflowView(work, tracking, record)
             with _closing(view, runs, tracking):
                 view.open()
-                yield Run(work, runs, view, dead)
+                yield Run(work, runs, view, dead, is_tick)
 
 
 @contextmanager

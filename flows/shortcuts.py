@@ -6,14 +6,18 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from s2s.tasks.engine.digests import folder_digests
+from s2s.tasks.engine.manifest import content_name
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.records import Record
 
 _LISTING = ".files.json"
+_READ_ONLY = 0o444
 
 
 class _Listing(Record):
     files: list[str]
+    artifact: str = ""  # the name that the content had when s2s wrote it
 
 
 def link(shortcut: Path, artifact: Path) -> None:
@@ -24,23 +28,23 @@ def link(shortcut: Path, artifact: Path) -> None:
     with suppress(OSError):  # not every file system has links, and the result gives the true path
         fresh.parent.mkdir(parents=True, exist_ok=True)
         fresh.symlink_to(os.path.relpath(artifact, shortcut.parent))
-        _clear(shortcut)
+        _clear(shortcut, artifact.parent)
         fresh.replace(shortcut)
     fresh.unlink(missing_ok=True)
 
 
 def mirror(shortcut: Path, artifact: Path) -> None:
-    """A folder of hard links, because MLflow refuses a model behind a symbolic one."""
+    """A folder of its own, because MLflow refuses a model behind a symbolic link."""
     wanted = _files(artifact)
-    if not shortcut.is_symlink() and wanted.items() <= _files(shortcut).items():
-        listing = _Listing.load(shortcut / _LISTING)
-        if listing and listing.files == [*wanted]:
-            return
+    listing = _Listing(files=[*wanted], artifact=artifact.name)
+    is_whole = not shortcut.is_symlink() and wanted.items() <= _files(shortcut).items()
+    if is_whole and _Listing.load(shortcut / _LISTING) == listing:
+        return
     fresh = _beside(shortcut)
     try:
         shutil.copytree(artifact, fresh, copy_function=_link_or_copy)
-        _Listing(files=[*wanted]).save(fresh / _LISTING)
-        _clear(shortcut)
+        listing.save(fresh / _LISTING)
+        _clear(shortcut, artifact.parent)
         fresh.rename(shortcut)
     except OSError as error:
         tell(f"{shortcut} could not be brought up to date ({error}). The model is at {artifact}")
@@ -53,24 +57,37 @@ def _files(folder: Path) -> dict[str, tuple[int, int]]:
 
 
 def _link_or_copy(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
+    """Weights are too large to copy. They are read-only, or an edit would reach the store too."""
+    if source.endswith(".safetensors"):
+        with suppress(OSError):
+            Path(source).chmod(Path(source).stat().st_mode & _READ_ONLY)
+            os.link(source, target)
+            return
+    shutil.copy2(source, target)
 
 
 def _beside(shortcut: Path) -> Path:
     return shortcut.with_name(f".{uuid.uuid4().hex}")
 
 
-def _clear(shortcut: Path) -> None:
-    """A folder that holds anything s2s did not put there is only moved aside."""
+def _clear(shortcut: Path, artifacts: Path) -> None:
+    """Whatever is not just as s2s left it is only moved aside."""
+    if not os.path.lexists(shortcut):
+        return
+    is_own = _is_own(shortcut, artifacts)
+    aside = shortcut.rename(shortcut.with_name(f"{shortcut.name}.before-{uuid.uuid4().hex[:8]}"))
+    if not is_own:
+        tell(f"{shortcut} was not as s2s left it, and is now {aside.name}")
+    elif aside.is_symlink():
+        aside.unlink()
+    else:
+        shutil.rmtree(aside)
+
+
+def _is_own(shortcut: Path, artifacts: Path) -> bool:
     if shortcut.is_symlink():
-        shortcut.unlink()
-    elif shortcut.exists():
-        listing = _Listing.load(shortcut / _LISTING)
-        is_own = listing and _files(shortcut).keys() <= set(listing.files)
-        aside = shortcut.rename(
-            shortcut.with_name(f"{shortcut.name}.before-{uuid.uuid4().hex[:8]}")
-        )
-        shutil.rmtree(aside) if is_own else tell(f"what was at {shortcut} is now in {aside.name}")
+        return shortcut.resolve().parent == artifacts.resolve()
+    if not (listing := _Listing.load(shortcut / _LISTING)):
+        return False
+    name = content_name({k: x for k, x in folder_digests(shortcut).items() if k != _LISTING})
+    return name == listing.artifact or (artifacts / name).is_dir()

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from s2s.errors import InputError
 from s2s.flows.graph import STAGE_ORDER, build_graph
+from s2s.flows.lost_rows import lost_rows
 from s2s.flows.plan import Forecast, plan
 from s2s.flows.recipe import Recipe, load_recipe
 from s2s.flows.recipe_check import suggest
+from s2s.flows.recipe_owner import refuse_anothers_name, take_name
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.runs import RunRecord, Runs, StageRecord
 from s2s.tasks.engine.stage import Node
@@ -40,6 +42,7 @@ class Work:
         verify: bool = False,
     ) -> "Work":
         recipe = load_recipe(recipe_name, overrides)
+        refuse_anothers_name(recipe, workspace)
         store = Store(workspace, recipe.name, verify)
         graph = nodes = build_graph(recipe, store)
         if until:
@@ -71,6 +74,8 @@ class Work:
             StageRecord.of(node, Outcome(manifest, False, self.forecasts[node].reason))
             for node, manifest in found.items()
         ]
+        if lost_rows(stages, runs):  # an older run has these rows, but only a new one accepts them
+            return None
         pins = {stage.pin for stage in stages}
         for run in runs.newest_first():
             pinned = {stage.pin for stage in run.stages}
@@ -81,6 +86,7 @@ class Work:
                 and self.registers_as in (None, run.registration and run.registration.name)
                 and destination.still_shows(run.mlflow_runs)
             ):
+                take_name(self.recipe, self.workspace)
                 for node, manifest in found.items():
                     self.store.remember(node, manifest)
                 scored = {(x.system, x.test_set, x.beam) for x in found if found[x].result.scores}

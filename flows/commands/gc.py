@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from s2s.errors import InputError
 from s2s.tasks.engine.destination import Destination
-from s2s.tasks.engine.garbage import released_runs, unfinished_files, unneeded_files
+from s2s.tasks.engine.garbage import released_runs, shown_files, unfinished_files, unneeded_files
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import Runs, all_runs
 from s2s.tasks.engine.tracking import Tracking
@@ -28,16 +28,15 @@ def gc(arguments: Namespace) -> None:
 
 def _collect(workspace: Workspace, keep: int | None, is_trial: bool) -> None:
     """All is deleted before anything is written, since the disk may be full."""
-    total = _free("unfinished files", unfinished_files(workspace), is_trial)
     destination, runs = Destination.of(workspace), all_runs(workspace)
+    total = _free("unfinished files", unfinished_files(workspace, runs), is_trial)
     released = []
     if destination.shared_uri or destination.database.exists():
         tracking = Tracking(destination)
         released = released_runs(runs, tracking, destination, keep)
     kept = [run for run in runs if not (run in released or run.is_collected)]
-    copies = (destination.artifacts / run_id for run in released for run_id in run.mlflow_runs)
-    files = unneeded_files(workspace, kept)
-    files["folders of MLflow runs"] = [path for path in copies if path.exists()]
+    files = unneeded_files(workspace, runs, kept)
+    files["folders of MLflow runs"] = [x for run in released for x in shown_files(destination, run)]
     total += sum(_free(kind, paths, is_trial) for kind, paths in files.items())
 
     for run in (run for run in released if not run.is_collected):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from s2s.flows import servers
+from s2s.flows.lost_rows import LOST_ROWS
 from s2s.flows.prefect_access import prefect_api
 from s2s.flows.results import plan_result, run_result
 from s2s.flows.score_check import protocol_for
@@ -106,6 +107,8 @@ def _print_result(result: dict[str, Any], workspace: Workspace) -> None:
     for system, package in result["models"].items():
         link = workspace.models / result["recipe"] / system
         print(f"Model {system}: {link if link.is_dir() else package}")
+    if loss := result["tags"].get(LOST_ROWS):
+        print(loss)
     if result["registered"]:
         print(result["registered"]["outcome"])
     print(f"MLflow run {result['run_id']}")

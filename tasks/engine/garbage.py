@@ -1,15 +1,21 @@
 """Which runs are kept, and which files none of them needs."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from s2s.tasks.engine.destination import Destination
-from s2s.tasks.engine.manifest import Manifest
+from s2s.tasks.engine.digests import folder_digests
+from s2s.tasks.engine.manifest import Manifest, content_name
 from s2s.tasks.engine.runs import RunRecord
 from s2s.tasks.engine.tracking import Tracking
 from s2s.tasks.engine.workspace import Workspace
+
+_SCRATCH = re.compile(r"(model|relay)-[0-9a-f]{24}\w*")
+_ARTIFACT = re.compile(r"[0-9a-f]{24}")
+_SHOWN = ("model", "outputs", "report", "validation", "recipe.json", "stages.json")
 
 
 def released_runs(
@@ -56,25 +62,63 @@ def _keys(run: RunRecord) -> set[str]:
     return {*run.started, *(stage.key for stage in run.stages)}
 
 
-def unfinished_files(workspace: Workspace) -> list[Path]:
+def _all_keys(runs: Sequence[RunRecord]) -> set[str]:
+    return {key for run in runs for key in _keys(run)}
+
+
+def unfinished_files(workspace: Workspace, runs: Sequence[RunRecord]) -> list[Path]:
     """What killed builds left. safetensors writes to a hidden file of its own first."""
+    store, keys = workspace.store, _all_keys(runs)
     return [
-        x
-        for name in ("tmp/*", "work/*/*.partial", "work/*/.tmp*")
-        for x in workspace.store.glob(name)
+        *(x for x in store.glob("tmp/*") if x.name in keys or _SCRATCH.fullmatch(x.name)),
+        *(
+            x
+            for name in ("work/*/*.partial", "work/*/.tmp*")
+            for x in store.glob(name)
+            if x.parent.name in keys
+        ),
     ]
 
 
-def unneeded_files(workspace: Workspace, kept: Sequence[RunRecord]) -> dict[str, list[Path]]:
-    """By kind, in the order to delete them: a manifest goes before its artifact."""
-    store = workspace.store
-    keys = {key for run in kept for key in _keys(run)}
-    manifests = (Manifest.load(store / "keys" / f"{key}.json") for key in keys)
-    names = {x.artifact for x in manifests if x} | {x.artifact for run in kept for x in run.stages}
+def unneeded_files(
+    workspace: Workspace, runs: Sequence[RunRecord], kept: Sequence[RunRecord]
+) -> dict[str, list[Path]]:
+    """By kind, in the order to delete them: a manifest goes before its artifact.
+
+    The folders may hold the user's files too, so only what a run or a manifest names is taken.
+    """
+    store, keys = workspace.store, _all_keys(kept)
+    known = _all_keys(runs)
+    dropped = known - keys
+    manifests = {x: Manifest.load(x) for x in store.glob("keys/*.json") if x.stem in known}
+    names = {x.artifact for x in manifests.values() if x and x.key in keys}
+    names |= {x.artifact for run in kept for x in run.stages}
     needed = {(store / "artifacts" / name).resolve() for name in names}
     needed |= {x.resolve() for x in workspace.reports.glob("*")}
+    listed = {store / "artifacts" / x.artifact: x.files for x in manifests.values() if x}
+    unneeded = (x for x in store.glob("artifacts/*/*") if x.resolve() not in needed)
     return {
-        "manifests": [path for path in store.glob("keys/*") if path.stem not in keys],
-        "artifacts": [path for path in store.glob("artifacts/*/*") if path.resolve() not in needed],
-        "checkpoints": [path for path in store.glob("work/*") if path.name not in keys],
+        "manifests": [path for path in manifests if path.stem in dropped],
+        "artifacts": [path for x in unneeded for path in _own_part(x, listed.get(x))],
+        "checkpoints": [path for path in store.glob("work/*") if path.name in dropped],
     }
+
+
+def _own_part(folder: Path, listed: Collection[str] | None) -> list[Path]:
+    """A forced stage replaces its manifest, and then only its name vouches for the old artifact."""
+    if listed is None:
+        is_named = folder.is_dir() and _ARTIFACT.fullmatch(folder.name)
+        return [folder] if is_named and content_name(folder_digests(folder)) == folder.name else []
+    files = {path for path in folder.rglob("*") if not path.is_dir()}
+    own = files & {folder / name for name in listed}
+    return [folder] if own == files else sorted(own)
+
+
+def shown_files(destination: Destination, run: RunRecord) -> list[Path]:
+    """The copies in the workspace's MLflow. A user may have logged other files beside them."""
+    found = []
+    for folder in filter(Path.exists, (destination.artifacts / x for x in run.mlflow_runs)):
+        logged = [*folder.glob("*/*")]
+        own = [path for path in logged if path.name in _SHOWN]
+        found += [folder] if own == logged else own
+    return found

@@ -29,11 +29,16 @@ class Manifest(Record):
     @property
     def artifact(self) -> str:
         """The artifact's folder in the store, which its content names."""
-        return f"{self.stage}/{digest_of(self.files)[:24]}"
+        return f"{self.stage}/{content_name(self.files)}"
 
     @property
     def outputs(self) -> dict[str, str]:
         return {WHOLE: digest_of(self.files)} | self.files | self.result.outputs
+
+
+def content_name(files: Mapping[str, str]) -> str:
+    """`files` gives each one's digest."""
+    return digest_of(files)[:24]
 
 
 def key_of(stage: Stage[Any], settings: Settings, inputs: Mapping[str, Input]) -> str:

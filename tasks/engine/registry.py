@@ -111,7 +111,7 @@ def kept_copy(uri: str, destination: Destination) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with (
             destination.workspace.lock(folder.name),
-            tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
+            tempfile.TemporaryDirectory(prefix=folder.name, dir=folder.parent) as scratch,
         ):
             if not folder.exists():
                 (into := Path(scratch, "copy")).mkdir()

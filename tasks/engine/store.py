@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from s2s.errors import InputError, S2SError
-from s2s.tasks.engine.digests import FileDigests, digest_of
+from s2s.tasks.engine.digests import FileDigests, digest_of, folder_digests
 from s2s.tasks.engine.manifest import Manifest, changes_since, digests, few, key_of
 from s2s.tasks.engine.progress import Reporter
 from s2s.tasks.engine.records import Record
@@ -143,7 +143,7 @@ class Store:
                 key=key,
                 settings=node.settings.model_dump(mode="json"),
                 inputs=digests(job.inputs),
-                files=self._contents(job.folder),
+                files=folder_digests(job.folder, self._files.of),
                 result=result,
                 curves=job.report.points,
                 built_by=run_id,
@@ -174,13 +174,6 @@ class Store:
             (folder / name).is_file() and self._files.of(folder / name) == digest
             for name, digest in manifest.files.items()
         )
-
-    def _contents(self, built: Path) -> dict[str, str]:
-        return {
-            path.relative_to(built).as_posix(): self._files.of(path)
-            for path in sorted(built.rglob("*"))
-            if path.is_file()
-        }
 
     def _manifest(self, key: str) -> Manifest | None:
         return Manifest.load(self._manifest_path(key))

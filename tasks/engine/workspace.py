@@ -40,6 +40,9 @@ class Workspace:
     def create(self) -> None:
         if self.exists:
             return
+        theirs = [x for x in (self.mlflow / "mlflow.db", self.prefect / "prefect.db") if x.exists()]
+        if theirs and not (self.store / "runs").exists():
+            raise InputError(f"{theirs[0]} is not of an s2s workspace. Choose another --workspace.")
         try:
             Record().save(self.root / "workspace.json")
         except OSError as error:

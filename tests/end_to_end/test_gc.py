@@ -31,13 +31,25 @@ def test_only_what_no_kept_run_needs_is_deleted(finished):
     first = finished.json("run")
     second = finished.json("run", "--set", "train.seed=2")
     finished.json("run", "--until", "vocab", "--set", "data.vocab.size=3")
-    (finished.workspace / "store" / "tmp" / "left").mkdir()
+    (finished.workspace / "store" / "tmp" / stage(second, "train:luong")["key"]).mkdir()
+    folders = [
+        *(finished.workspace / "store" / x for x in ("tmp", "work/a", "keys", "artifacts/a/b")),
+        finished.workspace / "store/work" / ("a" * 32),
+        finished.workspace / "mlflow/artifacts" / first["run_id"] / "artifacts",
+        Path(stage(first, "train:luong")["path"]),
+    ]
+    theirs = [folder / name for folder in folders for name in ("notes.json", "a.partial")]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("the user's")
     before = files(finished)
     assert "unfinished files: 1" in gc(finished)
     assert "Not kept: mine #1\n" in gc(finished, "--keep", 1, "--dry-run")
     assert files(finished) == before
 
     gc(finished, "--keep", 1)
+    assert [path for path in theirs if not path.exists()] == []
+    assert not (folders[-1] / "weights.safetensors").exists()
     assert not Path(first["models"]["luong"]).exists()
     assert not (
         finished.workspace / "mlflow" / "artifacts" / first["system_runs"]["luong"]
@@ -118,7 +130,7 @@ def test_a_copied_workspace_gets_its_newest_model_and_loses_no_file(finished, mo
 
 
 def test_gc_waits_for_a_run(finished):
-    (left := finished.workspace / "store" / "tmp" / "in use").mkdir()
+    (left := finished.workspace / "store" / "tmp" / f"model-{0:024}").mkdir()
     collector = threading.Thread(
         target=collect, args=[Namespace(workspace=finished.workspace, keep=None, dry_run=False)]
     )

@@ -84,7 +84,7 @@ def test_runs_are_compared_on_the_rows_that_both_have(finished):
     assert mlflow.pyfunc.load_model(str(newest)).predict(SOURCES) == s2s.load_model(
         newest
     ).generate(SOURCES)
-    worse = finished.json("run", "--set", "train.steps=2")
+    worse = finished.json("run", "--set", "train={steps: 2, unigram_bias: false}")
     shown = [x.path for x in mlflow_of(finished).list_artifacts(worse["run_id"], "report")]
     assert "report/report.html" in shown
     this_run = {"flow_run_id": {"any_": [worse["tags"]["s2s.prefect_flow_run"]]}}

@@ -41,8 +41,16 @@ def test_ticks_leave_unchanged_data_alone_and_retrain_after_a_change(finished):
         wait_for(lambda: statuses(finished).get("mine #2") == "FINISHED")
         assert runs_by_name(finished)["luong #2"].data.tags["stage/train"] == "ran"
         assert "Another `s2s schedule` serves mine" in finished.refusal("schedule", finished.recipe)
+        assert "Traceback" not in finished.read("log")
+
+        finished.write("train.fr", "un\n" * 186 + "\n" * 214)
+        wait_for(lambda: "Mend its files" in finished.read("log"))
     wait_for(lambda: not processes_of(finished), 60)
-    assert "Traceback" not in finished.read("log")
+    loss = "The training set has shrunk from 400 rows in run #2 to 186."
+    assert f"{loss} Mend its files, or accept" in finished.read("log")
+    assert (statuses(finished)["mine #3"], statuses(finished).get("luong #3")) == ("FAILED", None)
+    assert loss in finished.s2s("run", finished.recipe, "--until", "clean")[1]
+    assert "shrunk" not in finished.s2s("run", finished.recipe, "--until", "vocab")[1]
 
 
 @pytest.mark.long

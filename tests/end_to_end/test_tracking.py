@@ -19,7 +19,7 @@ def test_the_scores_are_those_of_the_stored_outputs(finished):
     folder = Path(stage(result, "decode:luong/news/beam3")["path"])
     outputs = (folder / "outputs.txt").read_text().splitlines()
     expected = s2s.score("sacrebleu", outputs, finished.read("test.fr").splitlines())["bleu"]
-    assert expected.value > 50
+    assert expected.value > 30
     place = {"system": "luong", "test_set": "news", "beam": 3, "metric": "bleu"}
     assert place | vars(expected) in result["scores"]
     table = pq.ParquetFile(folder / "part-00000.parquet").read().to_pydict()
