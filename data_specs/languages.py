@@ -7,6 +7,7 @@ ANY_LANGUAGE = "xx"
 """spaCy's code for general rules, and ours for text that is in no one language."""
 
 
+@lru_cache(100)
 def language_code(given: str) -> str:
     """The shortest ISO 639 code of a tag's language, so `fra`, `FR` and `fr-CA` are all `fr`.
 
@@ -28,6 +29,12 @@ def language_code(given: str) -> str:
         f"`{given}` is not a language code. Give one such as en or fra, "
         f"or {ANY_LANGUAGE} for text in no one language"
     )
+
+
+def language_tag(given: str) -> str:
+    """As `language_code`, but a tag with a region or a script, such as `pt-BR`, stays as it is."""
+    code = language_code(given)
+    return code if given.isalpha() else given
 
 
 @lru_cache(1000)

@@ -115,7 +115,7 @@ class DataGraph:
                 columns=files.columns,
                 quoted=files.quoted,
                 sheet=files.sheet,
-                languages=self.data.languages if "table" in raw else None,
+                languages=self.data.language_tags if "table" in raw else None,
             )
             if lots := self.data.lots.get(split):
                 limit = None if split == "train" else self.data.written_for(split)[0].limit

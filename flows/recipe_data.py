@@ -18,7 +18,7 @@ from pydantic import (
 from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.corpora.corpus import SPLITS, Corpus
 from s2s.data_specs.corpora.glove import VECTORS
-from s2s.data_specs.languages import language_code
+from s2s.data_specs.languages import language_code, language_tag
 from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_files import ONE_OR_MORE, Files, Folder, beside_its_recipe
 from s2s.flows.recipe_names import ProtocolName, TestSetName, one_of
@@ -50,7 +50,7 @@ def _two(value: Any) -> Any:
     return value
 
 
-_Language = Annotated[str, AfterValidator(language_code)]
+_Tag = Annotated[str, AfterValidator(language_tag)]
 
 
 class TrainFiles(Files):
@@ -118,12 +118,14 @@ class Data(Preparation):
     corpus: Annotated[str, AfterValidator(one_of(CORPORA))] | None = None
     root: Folder | None = None
     mirror: Annotated[str, AfterValidator(_web_address)] | None = None
-    languages: Annotated[tuple[_Language, _Language], BeforeValidator(_two)] = ("en", "en")
+    language_tags: Annotated[tuple[_Tag, _Tag], BeforeValidator(_two)] = Field(
+        ("en", "en"), alias="languages"
+    )
     tokenizer: Literal["auto", TokenizerName] = "auto"
     pieces: Annotated[int, Field(ge=10, le=1_000_000)] | None = None  # unset: by the text's amount
     byte_fallback: bool = True
-    lowercase: bool = False
-    mask_digits: bool = False
+    lowercase: bool | None = None  # unset: no, unless a saved model or the tokenizer asks for it
+    mask_digits: bool | None = None  # unset: no, unless a saved model has them
     pretokenized: bool | None = None  # unset: no, unless the corpus is
     max_ratio: Annotated[float, Field(ge=1)] | None = None  # of a training pair's lengths
     deduplicate: bool = False
@@ -134,6 +136,12 @@ class Data(Preparation):
     decoded_valid: PositiveInt | None = None  # so many rows at most; perplexity takes them all
     test: dict[TestSetName, TestSet] = Field(default_factory=dict)
     tune: TestSet | None = None  # for feature weights; unset: the validation set
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        """Without a region or a script, which only choose among a table's columns."""
+        source, target = map(language_code, self.language_tags)
+        return source, target
 
     @property
     def known_corpus(self) -> Corpus | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from s2s.flows.recipe import Recipe
 from s2s.flows.system_kinds import KINDS
 from s2s.tasks.text.answers import PassageSettings
-from s2s.tasks.text.reader import TextSettings, TokenizerName
+from s2s.tasks.text.reader import LOSSLESS, TextSettings
 
 
 class TextChoice:
@@ -17,14 +17,16 @@ class TextChoice:
         """
         self._recipe, data = recipe, recipe.sections.data
         self._tokenizer = None if data.tokenizer == "auto" else data.tokenizer
-        self._lowercase, self._mask_digits = data.lowercase, data.mask_digits
-        if model := next(iter(saved.values()), None):
-            given = data.model_fields_set
+        model = next(iter(saved.values()), None)
+        if model:
             self._tokenizer = self._tokenizer or model.tokenizer
-            self._lowercase = data.lowercase if "lowercase" in given else model.lowercase
-            self._mask_digits = data.mask_digits if "mask_digits" in given else model.mask_digits
         elif has_tokens:  # raw text must then be cut as those files were
             self._tokenizer = self._tokenizer or ("spacy" if data.passage else "moses")
+        # spaCy's tokens are scored as they are, and the scores of questions are for lower case.
+        is_lower = model.lowercase if model else bool(data.passage) and self._tokenizer == "spacy"
+        is_masked = bool(model and model.mask_digits)
+        self._lowercase = is_lower if data.lowercase is None else data.lowercase
+        self._mask_digits = is_masked if data.mask_digits is None else data.mask_digits
 
     def of_references(self) -> TextSettings:
         data = self._recipe.sections.data
@@ -37,24 +39,16 @@ class TextChoice:
         return text.for_scoring().model_copy(update={"passage": None})
 
     def of_system(self, name: str) -> TextSettings:
-        own, tokenizer = self._recipe.systems[name].data, self._tokenizer
-        if (
-            tokenizer == "sentencepiece"
-            and not KINDS[self._recipe.systems[name].model.model].searches
-        ):
-            tokenizer = None  # they are a saved model's, and this system needs whole words
+        system, tokenizer = self._recipe.systems[name], self._tokenizer or "words"
+        own, lowercase = system.data, self._lowercase
+        if not KINDS[system.model.model].searches and tokenizer in LOSSLESS:
+            # It chooses whole words of the source, which get their case back when they are written.
+            tokenizer, lowercase = "words", True
         return TextSettings(
             languages=self._recipe.sections.data.languages,
-            tokenizer=tokenizer or self._automatic(name),
-            lowercase=self._lowercase,
+            tokenizer=tokenizer,
+            lowercase=lowercase,
             passage=own.passage and PassageSettings(level=own.passage, max_length=own.max_length),
             cut_source=own.cut_source,
             mask_digits=self._mask_digits,
         )
-
-    def _automatic(self, name: str) -> TokenizerName:
-        system = self._recipe.systems[name]
-        if base := next(iter(system.builds_on), None) or system.data.phrases_of:
-            return self._automatic(base)
-        # The classical summarizers have rules for Moses's tokens, and keep no punctuation.
-        return "words" if system.data.passage or KINDS[system.model.model].searches else "moses"

@@ -36,9 +36,18 @@ def pair_layout(
 ) -> Layout:
     columns = []
     for key, usual, code in zip(("source", "target"), (_SOURCES, _TARGETS), languages, strict=True):
-        names = tuple(x.format(code) for x in usual if "{" not in x or len(set(languages)) > 1)
+        names = _with_language(usual, code if len(set(languages)) > 1 else "")
         columns += [Column(key, (name,)) for name in named.get(key, ())] or [Column(key, names)]
     return Layout(columns, quoted, sheet)
+
+
+def _with_language(usual: Sequence[str], tag: str) -> tuple[str, ...]:
+    """`pt-BR` is also spelt `pt_BR` and may stand for `pt`, but not for another region."""
+    spellings = dict.fromkeys([tag, tag.replace("-", "_"), tag.replace("_", "-")] if tag else [])
+    kept = (name for name in usual if name != _REGIONAL or tag.isalpha())
+    return tuple(
+        x for name in kept for x in (map(name.format, spellings) if "{" in name else [name])
+    )
 
 
 def question_layout(named: Named, quoted: bool | None = None, sheet: str | None = None) -> Layout:

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -170,7 +171,9 @@ def _number(value: float, number_format: str) -> str:
         return str(value) if isinstance(value, int) else f"{value:.15g}"  # Excel's precision
     digits, decimals, percent = plain.groups("")
     width = len(number_format.removesuffix("%")) if len(digits) > 1 else 1
-    return f"{value * (100 if percent else 1):0{width}.{len(decimals)}f}{percent}"
+    with localcontext(rounding=ROUND_HALF_UP):
+        shown = Decimal(f"{value:.15g}") * (100 if percent else 1)
+        return f"{shown:0{width}.{len(decimals)}f}{percent}"
 
 
 def _heads(path: Path, book: Any, name: str | None) -> list[_Head]:

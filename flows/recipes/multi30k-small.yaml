@@ -6,7 +6,7 @@ data: {corpus: multi30k, tokenizer: moses, max_length: 80, deduplicate: false}
 train:
   {epochs: 8, unigram_bias: false, rate: 0.003, schedule: linear, decay_after: 3, patience: null}
 
-decode: {keep_numbers: false, split_sentences: false, recase: false}
+decode: {keep_verbatim: false, split_sentences: false, recase: false}
 
 systems:
   luong: {}

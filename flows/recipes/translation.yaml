@@ -19,7 +19,7 @@ decode:
   beams: [1, 5]
   length_penalty: 1
   unknown: replace
-  keep_numbers: true
+  keep_verbatim: true
   split_sentences: true
   recase: true
 

@@ -21,7 +21,7 @@ train:
   sampled_words: 2000
   precision: mixed
 
-decode: {keep_numbers: false, split_sentences: false, recase: false}
+decode: {keep_verbatim: false, split_sentences: false, recase: false}
 
 score: {protocol: multi-bleu, also: [sacrebleu], no_unk: true}
 

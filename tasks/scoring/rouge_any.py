@@ -14,12 +14,12 @@ from s2s.tasks.scoring.copied import copied
 from s2s.tasks.scoring.protocol import Protocol, Tallied
 from s2s.tasks.scoring.scripts import compiled, words
 from s2s.tasks.scoring.tally import Tally
+from s2s.tasks.text.case import DOTTED_I_LANGUAGES
 from s2s.tasks.text.sentences import split_sentences
 
 _LIBRARY_NAMES = {"rouge1": "rouge1", "rouge2": "rouge2", "rougeL": "rougeLsum"}
 # Soft hyphens, joiners and the like are no part of a spelling. A zero-width space parts words.
 _INVISIBLE = r"[[\p{Default_Ignorable_Code_Point}\p{Cs}]--\u200b]"
-_DOTLESS_I = ("tr", "az")  # where the capital of ı is I
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class _Rouge:
 
     def caseless_words(self, text: str) -> list[str]:
         text = unicodedata.normalize("NFKC", compiled(_INVISIBLE).sub("", text))
-        if self.language in _DOTLESS_I:
+        if self.language in DOTTED_I_LANGUAGES:
             text = text.replace("I", "ı")
         # Folding would leave İ its dot as a mark, and takes some Greek letters apart.
         return words(unicodedata.normalize("NFC", text.replace("İ", "i").casefold()))

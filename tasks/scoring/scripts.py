@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+
+import regex
 
 from s2s.data_specs.languages import ANY_LANGUAGE, language_code
-
-if TYPE_CHECKING:
-    from regex import Pattern
 
 # The scripts that put no spaces between words, by their ISO 15924 codes.
 _UNSPACED = (
@@ -27,10 +25,8 @@ _MOST_LETTERS_PER_SPACE = 6
 
 
 @cache
-def compiled(pattern: str) -> "Pattern[str]":
+def compiled(pattern: str) -> regex.Pattern[str]:
     """A pattern that may name Unicode's properties, and intersect or subtract sets."""
-    import regex  # not every command needs it
-
     return regex.compile(pattern, regex.VERSION1)
 
 

@@ -1,6 +1,6 @@
 """Tune a system's feature weights by MERT: decode, pool the lists, optimise, and repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -28,6 +28,12 @@ class TuneSettings(Settings):
     uses_gpu: bool = True
 
 
+def tuned_features(output: Output, names: Iterable[str], power: float) -> tuple[float, ...]:
+    """Divided as the search divides a score: by its own tokens and the end, to this power."""
+    scale = (output._length + 1) ** power
+    return tuple(round(output.features.get(name, 0) / scale, 6) for name in names)
+
+
 def _build(job: Job, settings: TuneSettings) -> Result:
     folders, base, metric = job.paths("set"), load_tunable(job.path(BASE)), settings.metric
     sources = read_sources(folders)
@@ -36,8 +42,7 @@ def _build(job: Job, settings: TuneSettings) -> Result:
     power = settings.decoding.length_penalty * base.divides_by_length
 
     def features(output: Output) -> tuple[float, ...]:
-        scale = (output._length + 1) ** power
-        return tuple(round(output.features.get(name, 0) / scale, 6) for name in base.tunable)
+        return tuned_features(output, base.tunable, power)
 
     def advance(number: int, done: int) -> None:
         job.report.advance(number * len(sources) + done, (settings.rounds + 1) * len(sources))

@@ -1,20 +1,19 @@
-"""Unknown words and rare numbers, taken from where a network's attention was in the source."""
+"""Unknown words, numbers and placeholders, taken from where a network's attention was."""
 
 import re
 import unicodedata
-from collections.abc import Container, Sequence
-from itertools import accumulate
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from torch import Tensor
 
 from s2s.tasks.text.reader import TextSettings
 from s2s.tasks.text.tokenizers import UNKNOWN_WORD
-from s2s.tasks.text.words import CAPITAL, CASE_MARKS, bare
+from s2s.tasks.text.vocabulary import Vocabulary
+from s2s.tasks.text.words import CASE_MARKS, VERBATIM, bare
 
-OFTEN = 20
-"""A number that training had so often is the model's to translate: `2` may become `deux`."""
-
+_OFTEN = 20
+_NUMBER = re.compile(r"\d+(?:\D\d+)*")
 _MOST_GROUPS = 6  # of digits in one number, such as the three of `1 250 000`
 
 
@@ -34,52 +33,81 @@ def replace_unknown(
 
 
 def _word_at(source: Sequence[str], position: int, text: TextSettings) -> str:
-    """With its case, unless its capital may only open the sentence."""
+    """With its case."""
     if not text.marks_case:
         return source[position]
     position -= source[position] in CASE_MARKS
     word, mark, *_ = *source[position : position + 2], ""
-    if mark not in CASE_MARKS or (position, mark) == (0, CAPITAL):
-        return word
-    return CASE_MARKS[mark](word, text.languages[0])
+    return CASE_MARKS[mark](word, text.languages[0]) if mark in CASE_MARKS else word
 
 
-def keep_numbers(
-    output: Sequence[Written], source: Sequence[str], attention: Tensor, common: Container[str]
-) -> list[Written]:
-    """Each rare number of the source that the output lacks is put where attention was on it.
+def translated_numbers(source: Vocabulary, target: Vocabulary) -> frozenset[str]:
+    """Those that a network may know better: `2` may be `deux`, and `8 pm` be `20 h`.
 
-    It takes the place of a number that the source lacks, or else of a word that was written for it.
+    Training had them often, or had them in its sources more often than in its targets.
     """
-    kept, of_source = [*output], _readings(source)
-    for position, number in enumerate(source):
-        if not (digits := _digits(number)) or number in common:
-            continue
-        if digits in _readings([word for word, _ in kept]):
-            continue
+    written = target.counts()
+    return frozenset(
+        word
+        for word, count in source.counts().items()
+        if _NUMBER.fullmatch(word) and (count >= _OFTEN or count > written.get(word, 0))
+    )
+
+
+def keep_verbatim(
+    output: Sequence[Written], source: Sequence[str], attention: Tensor, translated: Container[str]
+) -> list[Written]:
+    """A number, address or placeholder that the output lacks is put where attention was on it.
+
+    It takes the place of one that the source lacks, or else of a word that was written for it.
+    """
+    kept, of_source, of_output = [*output], _readings(source), _readings(x.word for x in output)
+    missing = {
+        reading: position
+        for position, token in enumerate(map(bare, source))
+        if (reading := _reading(token)) and reading not in of_output and token not in translated
+    }
+
+    def meant(written: Written) -> int | None:
+        """The missing one of its kind that it attended to most, if it is itself invented."""
+        if not (own := _reading(bare(written.word))) or own in of_source:
+            return None
+        alike = (x for reading, x in missing.items() if reading[0].isdigit() == own[0].isdigit())
+        return max(alike, key=lambda x: float(attention[written.step, x]), default=None)
+
+    for position in missing.values():
         weights = attention[:, position].tolist()
         places = [*kept, Written("", len(weights) - 1)]
-        invented = [x for x in kept if _digits(x.word) and _digits(x.word) not in of_source]
+        invented = [x for x in kept if meant(x) == position]
         words = (x for x in places if x.word not in CASE_MARKS)
         chosen = max(invented or words, key=lambda x: weights[x.step])
         index = places.index(chosen)
         stands_for_it = attention[chosen.step].argmax() == position and bare(chosen.word).isalpha()
-        kept[index : index + bool(invented or stands_for_it)] = [Written(bare(number), chosen.step)]
+        kept[index : index + bool(invented or stands_for_it)] = [
+            Written(bare(source[position]), chosen.step)
+        ]
     return kept
 
 
-def _groups(token: str) -> list[str]:
-    return [
-        "".join(str(unicodedata.digit(x)) for x in group) for group in re.findall(r"\d+", token)
-    ]
+def _reading(token: str) -> str:
+    """What must be the same in a translation. It is empty for an ordinary word."""
+    if _NUMBER.fullmatch(token):
+        return _number(re.findall(r"\d+", token))
+    return token.lower() if token != UNKNOWN_WORD and VERBATIM.fullmatch(token) else ""
 
 
-def _digits(token: str) -> str:
-    return "".join(_groups(token))
+def _number(groups: Sequence[str]) -> str:
+    """`10,000` is `10 000` and `10000`, in any script's digits. `1.5` is not `15`."""
+    spelt = ("".join(str(unicodedata.digit(x)) for x in group) for group in groups)
+    return re.sub(r" (?=\d{3}\b)", "", " ".join(spelt))
 
 
-def _readings(tokens: Sequence[str]) -> set[str]:
-    """The digits of each run of groups, since `10,000` may be `10 000` and `10:30` be `10 h 30`."""
-    groups = [group for token in tokens for group in _groups(token)]
-    runs = (groups[start : start + _MOST_GROUPS] for start in range(len(groups)))
-    return {digits for run in runs for digits in accumulate(run)} | set(map(_digits, tokens))
+def _readings(tokens: Iterable[str]) -> set[str]:
+    """A number may be spread over tokens, as `10:30` is in `10 h 30`."""
+    words = [*map(bare, tokens)]
+    groups = re.findall(r"\d+", " ".join(words))
+    return set(map(_reading, words)) | {
+        _number(groups[start : start + length + 1])
+        for start in range(len(groups))
+        for length in range(_MOST_GROUPS)
+    }

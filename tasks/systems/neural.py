@@ -22,7 +22,7 @@ from s2s.s2s_models.products import fixed_weights
 from s2s.s2s_models.search import Hypothesis, search
 from s2s.s2s_models.settings import UNKNOWN
 from s2s.s2s_models.shortlist import Shortlist
-from s2s.tasks.systems.copying import OFTEN, Written, keep_numbers, replace_unknown
+from s2s.tasks.systems.copying import Written, keep_verbatim, replace_unknown, translated_numbers
 from s2s.tasks.systems.marks import Target, mark_of, marked_ids
 from s2s.tasks.systems.neural_settings import PARTNERS, WEIGHTS, NeuralSettings
 from s2s.tasks.systems.system import Attention, Decoding, Output, Request, load_system
@@ -30,9 +30,10 @@ from s2s.tasks.systems.tuned import FIXED, Weight
 from s2s.tasks.text.pieces import packaged_pieces
 from s2s.tasks.text.reader import Reader, Source, TextSettings, Tokens
 from s2s.tasks.text.vocabulary import SIDES, Vocabulary
-from s2s.tasks.text.words import CASE_MARKS
+from s2s.tasks.text.words import CASE_MARKS, is_unspaced_token
 
 _COMMON_WORDS = 100  # of a vocabulary, which opens with the commonest
+_CHARACTERS_OF_A_WORD = 4
 _MOST_HYPOTHESES = 2048  # in one batch; each holds a score for every word
 
 
@@ -108,6 +109,7 @@ class NeuralSystem:
             shortlist = Shortlist.of(batch, self.partners, decoding.shortlist, len(self.target))
             model, batch = shortlist.narrowed(model), shortlist.batch
         hooks = self._hooks(decoding)
+        decoding = self._with_room_for_characters(decoding)
         if decoding.fixed_length and self._case_marks:  # each word may bring a mark
             hooks.append(WordCount(decoding.fixed_length, self._case_marks))
             most = 2 * decoding.fixed_length
@@ -123,7 +125,7 @@ class NeuralSystem:
             hooks=hooks,
             keep_attention=is_pictured
             or decoding.unknown == "replace"
-            or self._keeps_numbers(decoding),
+            or self._keeps_verbatim(decoding),
         )
         return [[*map(shortlist.restored, some)] for some in found] if shortlist else found
 
@@ -192,8 +194,8 @@ class NeuralSystem:
         if found.attention is not None:
             if request.decoding.unknown == "replace":
                 written = replace_unknown(written, source.words, found.attention, self.text)
-            if self._keeps_numbers(request.decoding):
-                written = keep_numbers(written, source.words, found.attention, self._often_read)
+            if self._keeps_verbatim(request.decoding):
+                written = keep_verbatim(written, source.words, found.attention, self._translated)
         words = reader.unmask([word for word, _ in written], source)
         text, attention, mark = reader.write(words, source, self._common), None, ""
         if is_pictured and found.attention is not None:
@@ -206,9 +208,25 @@ class NeuralSystem:
         tokenized = reader.tokenized(words, text)
         return Output(text, tokenized, features, found.score, attention, mark, len(found.tokens))
 
-    def _keeps_numbers(self, decoding: Decoding) -> bool:
+    def _with_room_for_characters(self, decoding: Decoding) -> Decoding:
+        """The length limits are meant for words, and a script without spaces takes more tokens."""
+        if self.text.tokenizer != "words" or not self._is_unspaced(self.target):
+            return decoding
+        ratio = 1 if self._is_unspaced(self.source) else _CHARACTERS_OF_A_WORD
+        return replace(
+            decoding,
+            max_length_ratio=ratio * decoding.max_length_ratio,
+            max_length_extra=_CHARACTERS_OF_A_WORD * decoding.max_length_extra,
+        )
+
+    @staticmethod
+    def _is_unspaced(vocabulary: Vocabulary) -> bool:
+        common = vocabulary.words[:_COMMON_WORDS]
+        return 2 * sum(map(is_unspaced_token, common)) > len(common)
+
+    def _keeps_verbatim(self, decoding: Decoding) -> bool:
         """Subwords cut a number up, and one more word would break a fixed length."""
-        return decoding.keep_numbers and not (self.pieces or decoding.fixed_length)
+        return decoding.keep_verbatim and not (self.pieces or decoding.fixed_length)
 
     def _features(self, log_prob: float, copy_ids: list[int], ids: list[int]) -> dict[str, float]:
         features = {"log_prob": log_prob}
@@ -222,8 +240,8 @@ class NeuralSystem:
         return [index for index in ids if index != UNKNOWN]
 
     @cached_property
-    def _often_read(self) -> frozenset[str]:
-        return self.source.seen(OFTEN)
+    def _translated(self) -> frozenset[str]:
+        return translated_numbers(self.source, self.target)
 
     @cached_property
     def _common(self) -> frozenset[str]:

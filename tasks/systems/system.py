@@ -36,7 +36,7 @@ _KINDS = {
 class Decoding(SearchSettings):
     # `replace` writes the source word that attention weighs most in place of an unknown word.
     unknown: Literal["keep", "forbid", "replace"] = "keep"
-    keep_numbers: bool = False  # whether a network's output is given a rare number that it lost
+    keep_verbatim: bool = False  # whether an output is given a number or placeholder that it lost
     source_words_only: bool = False
     no_repeats: bool = False
     # A network then scores only so many of the commonest words, and those that suit the source.

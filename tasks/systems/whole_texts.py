@@ -14,8 +14,9 @@ from s2s.errors import InputError
 from s2s.tasks.systems.system import CARD, Card, Output, Request, load_system
 from s2s.tasks.text import case
 from s2s.tasks.text.reader import Reader, Source, TextSettings
-from s2s.tasks.text.sentences import space_between, split_sentences
+from s2s.tasks.text.sentences import Framed, framed, space_between, split_sentences
 from s2s.tasks.text.spellings import SPELLINGS, Spellings, is_in_capitals
+from s2s.tasks.text.words import has_words
 
 
 @runtime_checkable
@@ -25,9 +26,13 @@ class Memory(Protocol):
 
 
 class _Sentence(NamedTuple):
-    written: str  # with the white space after it
-    read: Source | None  # unset if it has no letters, and so comes back as it is
+    written: Framed
+    read: Source | None  # unset if it has no words, and so comes back as it is
     is_in_capitals: bool = False
+
+
+def _whole(text: str) -> Framed:
+    return Framed("", text, "", "")
 
 
 class WholeTexts:
@@ -76,16 +81,20 @@ class WholeTexts:
             if isinstance(self.system, Memory):
                 is_whole = self.system.remembers(sources, request)
         return [
-            [_Sentence(source.text, source)] if whole else self._sentences(source.text, request)
+            [_Sentence(_whole(source.text), source)]
+            if whole
+            else self._sentences(source.text, request)
             for source, whole in zip(sources, is_whole, strict=True)
         ]
 
     def _sentences(self, text: str, request: Request) -> list[_Sentence]:
         splits, sentences = request.decoding.split_sentences, []
-        for written in split_sentences(text, self._text.languages[0]) if splits else [text]:
-            plain = written.strip()
-            if splits and not any(map(str.isalpha, plain)):
-                sentences.append(_Sentence(written, None))
+        language = self._text.languages[0]
+        for whole in split_sentences(text, language, inside_quotes=True) if splits else [text]:
+            written = framed(whole) if splits else _whole(whole)
+            plain = written.sentence.strip()
+            if splits and not has_words(whole):
+                sentences.append(_Sentence(_whole(whole), None))
             elif request.decoding.recase and self._spellings:
                 read = self._spellings.recased(plain)
                 is_shouted = read != plain and is_in_capitals(plain)
@@ -98,7 +107,9 @@ class WholeTexts:
         self, row: list[_Sentence], found: list[list[Output]], request: Request
     ) -> list[Output]:
         """A score is the mean of the sentences' scores, and a feature the sum of theirs."""
-        if len(row) == 1 and found and not row[0].is_in_capitals:
+        first, *others = row
+        is_changed = first.is_in_capitals or first.written.opening or first.written.closing
+        if found and not (others or is_changed):
             return found[0]
 
         def extended(
@@ -125,9 +136,10 @@ class WholeTexts:
         outputs, parts = iter(choice), []
         for sentence in row:
             if sentence.read is None:
-                parts += [sentence.written, ""]
+                parts += [sentence.written.sentence, ""]
                 continue
             text = next(outputs).text
             text = case.upper(text, self._text.languages[1]) if sentence.is_in_capitals else text
-            parts += [text, space_between(text, sentence.written)]
+            opening, _, closing, gap = sentence.written
+            parts += [opening + text + closing, space_between(text, gap)]
         return "".join(parts[:-1])

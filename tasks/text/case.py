@@ -1,15 +1,15 @@
 """Capitals and small letters, as a language pairs them."""
 
-_DOTTED_I_LANGUAGES = ("tr", "az")  # i goes with İ there, and ı with I
+DOTTED_I_LANGUAGES = ("tr", "az")  # i goes with İ there, and ı with I
 _DOTTED_UPPER, _DOTLESS_LOWER = str.maketrans("i", "İ"), str.maketrans("Iİ", "ıi")
 
 
 def lower(text: str, language: str) -> str:
-    return (text.translate(_DOTLESS_LOWER) if language in _DOTTED_I_LANGUAGES else text).lower()
+    return (text.translate(_DOTLESS_LOWER) if language in DOTTED_I_LANGUAGES else text).lower()
 
 
 def upper(text: str, language: str) -> str:
-    return (text.translate(_DOTTED_UPPER) if language in _DOTTED_I_LANGUAGES else text).upper()
+    return (text.translate(_DOTTED_UPPER) if language in DOTTED_I_LANGUAGES else text).upper()
 
 
 def capitalized(text: str, language: str) -> str:

@@ -17,7 +17,7 @@ from s2s.tasks.text import case
 SPELLINGS = "spellings.parquet"
 
 _MOST_SPELLINGS = 200_000
-_LONGEST_SMALL_WORD = 4  # letters of one that a title may leave in lower case, such as `with`
+_FUNCTION_WORDS = 100  # of the commonest, which a title may leave in lower case
 _LONGEST_ACRONYM = 3
 # Letters inside an address, a tag or a placeholder are no word, and nor is the `s` of `dog's`.
 _WORD = regex.compile(r"(?<=^|[\s(\[\"“‘«„¿¡-]|(?:^|\s)\p{L}?['’])\p{LC}[\p{LC}\p{M}]*+(?![\w@/])")
@@ -50,6 +50,7 @@ class Spellings:
     def __init__(self, folder: Path, language: str) -> None:
         commonest_first = pq.ParquetFile(folder / SPELLINGS).read()["word"].to_pylist()
         self._language, self._seen = language, frozenset(commonest_first)
+        self._function_words = frozenset(commonest_first[:_FUNCTION_WORDS])
         self._usual = {case.lower(word, language): word for word in reversed(commonest_first)}
 
     def recased(self, sentence: str) -> str:
@@ -57,7 +58,7 @@ class Spellings:
         words = [*_WORD.finditer(sentence)]
         if not words:
             return sentence
-        is_shouted, is_title = is_in_capitals(sentence), _is_title([word[0] for word in words])
+        is_shouted, is_title = is_in_capitals(sentence), self._is_title([x[0] for x in words])
 
         def respelt(found: regex.Match[str]) -> str:
             word, small = found[0], case.lower(found[0], self._language)
@@ -75,15 +76,18 @@ class Spellings:
             text = regex.sub(r"(?<=\p{L}['’])(?:S|T|D|M|RE|VE|LL|Re|Ve|Ll)\b", _small, text)
         return text
 
+    def _is_title(self, words: list[str]) -> bool:
+        """By the ordinary words that have capitals. The first word has its own anyway."""
+        usual = [self._usual.get(case.lower(word, self._language), word) for word in words]
+        small = [word for word in words[1:] if word.islower()]
+        is_name = [False, *(not spelling.islower() for spelling in usual[1:]), False]
+        raised = [i for i in range(1, len(words)) if words[i].istitle() and not is_name[i]]
+        if not small:
+            return bool(raised)
+        alone = sum(not (is_name[i - 1] or is_name[i + 1]) for i in raised)  # not as in `New York`
+        telling = sum(word not in self._function_words for word in small)
+        return alone >= 2 and alone > 3 * telling and 3 * alone >= 2 * len(small)
+
 
 def _small(found: regex.Match[str]) -> str:
     return found[0].lower()
-
-
-def _is_title(words: list[str]) -> bool:
-    """The first word has its capital anyway."""
-    small = [word for word in words[1:] if word.islower()]
-    capitals = len(words) - 1 - len(small)
-    return capitals >= max(2, len(small)) and all(
-        len(word) <= _LONGEST_SMALL_WORD for word in small
-    )

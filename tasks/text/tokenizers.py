@@ -22,7 +22,7 @@ _CUT_APOSTROPHE = re.compile(r"(?<=\w) ’ (?=(?:s|t|d|m|re|ve|ll)\b)")
 MOSES_ESCAPES = ("&apos;", "&quot;", "&lt;", "&gt;", "&#91;", "&#93;", "&#124;", "&amp;")
 _ESCAPE = re.compile("|".join(MOSES_ESCAPES))
 _CACHED_WORDS = 300_000  # spaCy's own limit is 10,000, and its rules are slow
-_SPACY_NEEDS_MORE = ("ja", "ko", "th", "vi")  # each a library of its own
+_SPACY_NEEDS_MORE = ("ja", "ko", "th", "vi", "zh")  # each a segmenter of its own
 
 Span = tuple[int, int]
 """From one character up to, and without, another."""
@@ -143,11 +143,11 @@ def _blank_pipeline(language: str) -> Any:
 
     try:
         pipeline: Any = spacy.blank(language)
-    except ImportError:
+        pipeline.tokenizer.add_special_case(UNKNOWN_WORD, [{"ORTH": UNKNOWN_WORD}])
+    except (ImportError, AttributeError):  # a language's own segmenter takes no special cases
         raise InputError(
             f"spaCy cannot tokenize the language `{language}` as it is installed. "
             "Remove data.tokenizer, since the default reads any language."
         ) from None
-    pipeline.tokenizer.add_special_case(UNKNOWN_WORD, [{"ORTH": UNKNOWN_WORD}])
     pipeline.tokenizer.max_cache_size = _CACHED_WORDS
     return pipeline

@@ -48,10 +48,9 @@ class Vocabulary:
         """The number of ids, the reserved ones included."""
         return RESERVED + len(self.words)
 
-    def seen(self, times: int) -> frozenset[str]:
-        """The words that the training text had at least so often."""
-        counts = zip(self.words, self._table["count"].to_pylist(), strict=True)
-        return frozenset(word for word, count in counts if count >= times)
+    def counts(self) -> dict[str, int]:
+        """How often the training text had each word."""
+        return dict(zip(self.words, self._table["count"].to_pylist(), strict=True))
 
     @cached_property
     def checksum(self) -> int:

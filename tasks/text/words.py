@@ -12,7 +12,7 @@ from typing import NamedTuple
 import regex
 
 from s2s.tasks.text import case
-from s2s.tasks.text.tokenizers import UNKNOWN_WORD, Span
+from s2s.tasks.text.tokenizers import Span
 
 JOINER, SPACE = "￭", "▁"
 CAPITAL, CAPITALS = "⇧", "⇪"
@@ -27,11 +27,20 @@ _ESCAPING = str.maketrans(_ESCAPES)
 # By Unicode's rules for breaking lines: ideographs, kana, and the scripts of South East Asia.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Lb=SA}\p{Tibetan}\u3001-\u303f\u30fc\uff01-\uff9f]"
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--{_UNSPACED}]"
+_VERBATIM = r"""
+        https?://[!#-;=?-~]*[A-Za-z0-9/]
+      | (?<![\w.+-])[A-Za-z0-9][A-Za-z0-9_.+-]*@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+
+      | (?<!\d)%(?:\d\$|\([A-Za-z_]+\))?\d*(?:\.\d+)?l{0,2}[sdiuf](?![A-Za-z])
+      | \{\{[A-Za-z0-9_.]+\}\} | \$?\{[A-Za-z0-9_.]*\}
+      | </?[A-Za-z][A-Za-z0-9]*/?>
+"""
+VERBATIM = regex.compile(_VERBATIM, regex.VERBOSE)
+"""Addresses, placeholders and tags, which are the same in every language. `<unk>` reads as one."""
+
 _TOKEN = regex.compile(
     rf"""
     (?P<word>
-        {UNKNOWN_WORD}
-      | https?://[!#-;=?-~]*[A-Za-z0-9/]
+        {_VERBATIM}
       | (?:(?={_LETTER})\p{{L}}\.){{2,}}                            # U.S.
       | {_LETTER}(?:{_LETTER}|[\p{{M}}\u200c\u200d]|(?<=\d)[.,:\xa0\u202f](?=\d))*
     )
@@ -55,9 +64,17 @@ def bare(token: str) -> str:
     return token.strip(JOINER)
 
 
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, VERBATIM.sub("", text)))
+
+
+def is_unspaced_token(token: str) -> bool:
+    return bool(_IS_UNSPACED.match(token.lstrip(JOINER)))
+
+
 def _go_unspaced(left: str, right: str) -> bool:
     """Whether two neighbours have no space between them unless a token says so."""
-    return bool(_IS_UNSPACED.match(left.lstrip(JOINER)) or _IS_UNSPACED.match(right.lstrip(JOINER)))
+    return is_unspaced_token(left) or is_unspaced_token(right)
 
 
 class Words:

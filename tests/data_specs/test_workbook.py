@@ -80,6 +80,7 @@ def test_numbers_and_dates_become_text_and_are_told(path):
         (0.1 + 0.2, "General", "0.3"),
         (7, "000", "007"),
         (1.5, "0.00", "1.50"),
+        (0.125, "0.00", "0.13"),
         (0.15, "0%", "15%"),
         (True, "General", "TRUE"),
         (date(2024, 3, 1), "d-mmm", "2024-03-01"),

@@ -29,7 +29,7 @@ def test_a_copied_model_alone_gives_the_runs_outputs(finished, model, tmp_path):
 def test_one_line_comes_out_for_each_line_in(finished, model, monkeypatch):
     typed = "one two\u2028three four.\n\n   \ntwo\rfour ten zero.".encode()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
-    first, last = s2s.load_model(model).generate(["one two three four.", "two four ten zero."])
+    first, last = s2s.load_model(model).generate(typed.decode().split("\n")[::3])
     assert "" != first != last
     assert finished.s2s("generate", model)[1] == f"{first}\n\n\n{last}\n"
 

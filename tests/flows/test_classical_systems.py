@@ -10,6 +10,7 @@ import s2s
 from s2s.errors import InputError
 from s2s.flows.recipe import load_recipe
 from s2s.s2s_models.settings import END
+from s2s.tasks.stages.tune import tuned_features
 from s2s.tasks.systems.classical.compress import needs
 from s2s.tasks.systems.classical.rewrite import chunks
 from s2s.tasks.systems.classical.topiary import trimmed
@@ -160,7 +161,9 @@ def test_trimming_drops_the_dateline_the_closing_and_then_trailing_phrases():
 
 def test_a_network_that_rescores_itself_keeps_its_order(project):
     project.write("mine.yaml", project.read("mine.yaml") + ITSELF)
-    built = build(project, "package", "train.epochs=1", "data.pieces=30")
+    built = build(
+        project, "package", "train.epochs=1", "data={tokenizer: sentencepiece, pieces: 30}"
+    )
     sources = project.read("test.en").splitlines()
     plain, again = (
         s2s.load_model(built[f"package:{name}"][1]).n_best(sources, 8)
@@ -168,9 +171,8 @@ def test_a_network_that_rescores_itself_keeps_its_order(project):
     )
     for ours, theirs in zip(plain, again, strict=True):
         assert [one.score for one in theirs] == pytest.approx([one.score for one in ours], abs=1e-4)
-        # What `tune` divides by.
-        by_length = [one.features["log_prob"] / (one._length + 1) for one in ours]
-        assert by_length == pytest.approx([one.score for one in ours])
+        by_length = [tuned_features(one, ["log_prob"], 1)[0] for one in ours]
+        assert by_length == pytest.approx([one.score for one in ours], abs=1e-5)
 
 
 def test_decode_is_inherited_through_every_level(project):

@@ -134,3 +134,10 @@ def test_xml_is_ingested_under_another_key_than_the_same_bytes_as_lines(project,
     """The first release stored such a file's markup, line by line."""
     init({"a.en.xml": iwslt(*ENGLISH), "a.fr.xml": iwslt(*FRENCH)})
     assert all(manifest.settings["has_xml"] for manifest, _ in build(project, "ingest").values())
+
+
+def test_a_told_region_chooses_among_a_memorys_languages(project, init):
+    units = [unit("en", text, "zh-CN", "简", "zh-TW", "繁") for text in ENGLISH]
+    assert (
+        init({"a.tmx": memory(*units)}, "--languages", "en", "zh-TW")["train"]["target"] == "zh-TW"
+    )

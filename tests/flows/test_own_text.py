@@ -3,6 +3,7 @@
 import csv
 import random
 import warnings
+from collections import Counter
 
 import pytest
 
@@ -18,6 +19,7 @@ from s2s.flows.recipe_layers import BASES
 from s2s.tasks.engine.workspace import Workspace
 from s2s.tasks.text.pieces import PIECES
 from s2s.tasks.text.reader import Reader, Source
+from s2s.tasks.text.spellings import Spellings, save_spellings
 from s2s.tasks.text.vocabulary import SIDES, Vocabulary
 from tests.flows.building import build, graph_of
 from tests.project import Project
@@ -42,6 +44,8 @@ SENTENCES = {
     "A dog runs.": "Un chien court.",
     "A cat sleeps.": "Un chat dort.",
     "Then the dog meets Mary in the USA.": "Puis le chien rencontre Mary aux USA.",
+    "Hi.": "Salut.",
+    "“Stop!” said Dr. Who": "« Stop ! » dit le docteur.",
     "It is late. We go home.": "Il est tard et nous rentrons.",
 }
 
@@ -78,8 +82,9 @@ def written_back(reader, text):
 
 
 @pytest.mark.parametrize("base", BASES)
-def test_targets_come_back_as_written(project, base):
-    with_rows(project, base, zip(NAMES, TARGETS, strict=True))
+@pytest.mark.parametrize("language", ["fr", "zh", "ja", "ar", "hi", "tr"])
+def test_targets_come_back_as_written(project, base, language):
+    with_rows(project, base, zip(NAMES, TARGETS, strict=True), f"[{language}, {language}]")
     reader = networks_reader(project)
     assert [written_back(reader, text) for text in TARGETS] == TARGETS
     assert read_column([perfect_model(project)["decode:ir/valid/beam1"][1]], "text") == TARGETS
@@ -116,7 +121,12 @@ def translator(tmp_path_factory):
 @pytest.mark.parametrize(
     ("source", "translation"),
     [
-        *((line, line) for line in ("2031", "---", "🙂", " 1, 2 ", "")),
+        *((line, line) for line in ("2031", "---", "🙂", " 1, 2 ", "", "https://a.org/b %d")),
+        ("“A dog runs. A cat sleeps.”", "“Un chien court. Un chat dort.”"),
+        ("(A dog runs.) « A cat sleeps. »", "(Un chien court.) « Un chat dort. »"),
+        ("1. A dog runs. 2. A cat sleeps.", "1. Un chien court. 2. Un chat dort."),
+        ("Hi. A dog runs.", "Salut. Un chien court."),
+        ("“Stop!” said Dr. Who.", "« Stop ! » dit le docteur."),
         ("A dog runs. A cat sleeps.", "Un chien court. Un chat dort."),
         ("A dog runs.\n\n2031\nA cat sleeps. ", "Un chien court.\n\n2031\nUn chat dort."),
         ("It is late. We go home.", "Il est tard et nous rentrons."),
@@ -156,7 +166,8 @@ def test_a_network_splits_and_recases_in_decode_generate_and_serving(project):
 
 
 def test_every_character_has_pieces_that_the_model_reads_and_writes(project):
-    built = build(project, "vocab", "data.tokenizer=sentencepiece")
+    project.edit("mine.yaml", "data:", "data:\n  tokenizer: sentencepiece")
+    built = build(project, "vocab")
     reader = Reader(networks_text(project), False, (built["pieces:train"][1] / PIECES).read_bytes())
     for side in SIDES:
         words = Vocabulary.load(built["vocab:train"][1], side)
@@ -245,7 +256,6 @@ def test_language_codes_are_normalised_or_refused(project):
     ("setting", "tokenizer"),
     [
         ("data.lowercase=true", "words"),
-        ("systems.luong={model: topiary}", "moses"),
         ("data.pretokenized=true", "moses"),
         ("data.test.news.pretokenized=true", "moses"),
     ],
@@ -276,3 +286,54 @@ def test_word_vectors_serve_cased_words_and_their_punctuation(project):
     built = build(project, "vocab", f"data.vocab.vectors={project.folder / 'vectors.txt'}")
     words = Vocabulary.load(built["vocab:train"][1], "target").words
     assert {"⇧", "in", "￭?", "who"} <= set(words)
+
+
+def test_a_translation_into_a_script_without_spaces_is_not_cut_short(project):
+    thai = "รัฐบาลประกาศมาตรการใหม่เพื่อช่วยเหลือเกษตรกร"
+    with_rows(project, "translation", [("Farmers get help.", thai)] * 8, "[en, th]")
+    small = "systems.luong={embedding: 32, hidden: 32, dropout: 0}", "data.deduplicate=false"
+    quick = "train={steps: 60, rate: 0.03, warmup_steps: 0, validate_every: 60}"
+    model = s2s.load_model(build(project, "package", *small, quick)["package:luong"][1])
+    assert model.generate(["Farmers get help."]) == [thai]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "read"),
+    [
+        ("A Man Stands between Two Big Dogs.", "A man stands between two big dogs."),
+        ("A Man in the Snow", "A man in the snow"),
+        ("Dogs Run", "Dogs run"),
+        ("I met Theresa May.", None),
+        ("We saw Bill Gates in New York.", None),
+        ("She left for New Zealand in May.", None),
+    ],
+)
+def test_a_title_is_told_from_a_sentence_with_names(tmp_path, sentence, read):
+    rare = "man stands between two big dogs snow run met saw left may bill gates new York Zealand"
+    common = ["a", "in", "the", "for", *(f"word{number}" for number in range(100))]
+    save_spellings(Counter(rare.split() + 2 * common), tmp_path)
+    assert Spellings(tmp_path, "en").recased(sentence) == (read or sentence)
+
+
+def test_a_classical_summary_keeps_its_words_whole_and_cased(project):
+    text = "Theresa May met France’s police at 10:30"
+    with_rows(project, "summarization", [(text, text)] * 3, "[en, en]")
+    built = build(
+        project, "package", "systems.t={model: topiary, topics: 1}", "decode.fixed_length=20"
+    )
+    (summary,) = s2s.load_model(built["package:t"][1]).generate([text])
+    assert {"Theresa", "May", "10:30"} <= set(summary.split())
+
+
+@pytest.mark.parametrize("setting", ["data.tokenizer=spacy", "data.pretokenized=true"])
+def test_questions_in_spacys_tokens_are_read_and_scored_in_lower_case(project, setting):
+    assert networks_text(with_questions(project), setting).lowercase
+
+
+@pytest.mark.parametrize("column", ["pt-BR", "pt_br"])
+def test_a_languages_region_chooses_its_column(project, column):
+    project.write("rows.csv", f"en,pt,{column}\nthe bus,o autocarro,o ônibus\n")
+    data = "{languages: [en, pt-BR], train: {file: rows.csv}, valid: {file: rows.csv}}"
+    project.write("mine.yaml", f"extends: translation\ndata: {data}\n")
+    assert read_column([build(project, "ingest")["ingest:train"][1]], "target") == ["o ônibus"]
+    assert networks_text(project).languages == ("en", "pt")

@@ -1,8 +1,9 @@
 import pytest
 import torch
 
-from s2s.tasks.systems.copying import Written, keep_numbers, replace_unknown
+from s2s.tasks.systems.copying import Written, keep_verbatim, replace_unknown, translated_numbers
 from s2s.tasks.text.reader import TextSettings
+from s2s.tasks.text.vocabulary import Vocabulary
 from s2s.tasks.text.words import Words
 
 WORDS = Words("en", marks_case=True)
@@ -22,7 +23,7 @@ def attending(positions, source):
     [
         ("see Theresa May", "voir <unk> <unk>", [0, 1, 4], "voir Theresa May"),
         ("see NATO", "voir <unk> ⇪", [0, 1, 2], "voir NATO"),
-        ("Kiwis sleep", "les ⇧ <unk> dorment", [0, 0, 0, 2], "Les kiwis dorment"),
+        ("Zorblax runs", "un ⇧ <unk> court", [0, 0, 0, 2], "Un Zorblax court"),
     ],
 )
 def test_an_unknown_word_is_copied_with_its_case(source, output, positions, expected):
@@ -40,12 +41,22 @@ def test_an_unknown_word_is_copied_with_its_case(source, output, positions, expe
         ("12 cats", "١٢ قطة", [0, 1], None),
         ("3 cats", "33 chats", [0, 1], "3 chats"),
         ("see 789 cats", "voir des chats", [0, 1, 2], "voir 789 chats"),
+        ("1.5 or 15 cats", "1,5 ou des chats", [0, 1, 2, 3], "1,5 ou 15 chats"),
+        ("the 3rd in the 1950s", "le troisième des années 50", [0, 1, 2, 4, 4], None),
+        ("2 pm", "14 h", [0, 1], None),
+        ("%d cats for {user}", "des chats pour {name}", [0, 1, 2, 3], "%d chats pour {user}"),
         ("room 2031", "salle", [0], "salle 2031"),
     ],
 )
-def test_a_rare_number_reaches_the_output(source, output, positions, expected):
+def test_a_number_or_a_placeholder_reaches_the_output(source, output, positions, expected):
     tokens = WORDS.split(source)
     attention = attending(positions, tokens)
     attention[-1, :-1] = 0.01
-    found = keep_numbers(written(output.split()), tokens, attention, {"2"})
+    found = keep_verbatim(written(output.split()), tokens, attention, {"2"})
     assert WORDS.join([word for word, _ in found]) == (expected or output)
+
+
+def test_a_number_is_the_models_if_training_had_it_often_or_wrote_it_otherwise():
+    source, target = {"2": 50, "8": 6, "23": 4, "45": 3}, {"2": 50, "8": 2, "23": 4, "4500": 3}
+    vocabularies = (Vocabulary.of([*counts], counts) for counts in (source, target))
+    assert translated_numbers(*vocabularies) == {"2", "8", "45"}

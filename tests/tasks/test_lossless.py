@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from s2s.tasks.text.pieces import PIECES, Pieces
-from s2s.tasks.text.sentences import split_sentences
+from s2s.tasks.text.sentences import framed, split_sentences
 from s2s.tasks.text.words import Words
 from tests.flows.building import build
 from tests.project import Project
@@ -23,6 +23,7 @@ AWKWARD = [
         "<no piece>",
         "https://a.b/c?d=1",
         "U.S.",
+        *("%d", "{a}", "<B>", "a@b.c", "(", "»", '"', "1. "),
         "McCoy",
         "  ",
         "A\xa0.",
@@ -64,9 +65,10 @@ def test_pieces_join_into_the_text_and_are_all_known(pieces, text):
 
 
 @seeded
-@given(TEXTS, st.sampled_from(["en", "zh", "de", "xx"]))
-def test_sentences_join_into_the_text(text, language):
-    assert "".join(split_sentences(text, language)) == text
+@given(TEXTS, st.sampled_from(["en", "zh", "de", "xx"]), st.booleans())
+def test_sentences_join_into_the_text(text, language, inside_quotes):
+    assert "".join(split_sentences(text, language, inside_quotes)) == text
+    assert "".join(framed(text)) == text.lstrip()
 
 
 @pytest.mark.parametrize(
@@ -75,6 +77,7 @@ def test_sentences_join_into_the_text(text, language):
         ("Theresa May's “deal”, 10:30.", "theresa ⇧ may ⇧ ￭'s “￭ deal ￭” ￭, 10:30 ￭."),
         ("(McCoy) U.S. NATO", "(￭ McCoy ￭) u.s. ⇪ nato ⇪"),
         ("see https://example.org/a?id=7.", "see https://example.org/a?id=7 ￭."),
+        ("%d of <b>{user_name}, 5%s bo@a.org", "%d of <b> ￭{user_name} ￭, 5 ￭%￭ s bo@a.org"),
         ("我在2020年 去", "我 在 2020 年 ▁ 去"),
         ("मैं घर जा", "मैं घर जा"),
     ],

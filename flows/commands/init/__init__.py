@@ -34,8 +34,8 @@ from s2s.flows.commands.init.languages import (
 from s2s.flows.recipe_files import matches
 from s2s.flows.recipe_layers import BASES
 from s2s.tasks.engine.progress import tell
+from s2s.tasks.text.vocabulary import SIDES
 
-_SIDES = ("source", "target")
 _SAMPLE = 200_000  # rows
 _HELD_OUT = 2000  # rows that are enough for a set
 _LOOKED_AT = 5000  # rows, whose text tells the language
@@ -95,7 +95,7 @@ def init(arguments: Namespace) -> None:
 
     folder = output.parent if output else Path()
     paths = [str(path) if path.is_absolute() else os.path.relpath(path, folder) for path in given]
-    train = dict(zip(_SIDES if arguments.targets else ["file"], paths, strict=True))
+    train = dict(zip(SIDES if arguments.targets else ["file"], paths, strict=True))
     train |= {"sheet": arguments.sheet} if arguments.sheet else {}
     text = _RECIPE.format(
         task=task,
@@ -112,7 +112,7 @@ def init(arguments: Namespace) -> None:
         f"The recipe assumes {task}, from {' to '.join(languages)}. "
         "To change that, give --task, or --languages such as en fr."
     )
-    for key, cell in zip(_SIDES, opening[0], strict=False):
+    for key, cell in zip(SIDES, opening[0], strict=False):
         column = f", in column {found.columns[key]!r}" if key in found.columns else ""
         tell(f"  The first {key}{column}: {cell[:70]!r}")
     if not arguments.targets:
@@ -121,7 +121,7 @@ def init(arguments: Namespace) -> None:
 
 def _read(files: list[Path], arguments: Namespace, told: list[str]) -> _Found:
     first, sheet = files[0], arguments.sheet
-    named = {key: name for key in (*_SIDES, "answer") if (name := getattr(arguments, key))}
+    named = {key: name for key in (*SIDES, "answer") if (name := getattr(arguments, key))}
     if len(files) > 1:
         if named or sheet or arguments.task == "questions":
             raise InputError("Columns, sheets and questions come in one file. Give only that.")
@@ -155,7 +155,7 @@ def _sides(files: list[Path], found: _Found, rows: list[tuple[str, ...]]) -> lis
     titles = (
         [str(file) for file in files]
         if files[1:]
-        else [f"the {key}s in {files[0]}" for key in _SIDES]
+        else [f"the {key}s in {files[0]}" for key in SIDES]
     )
     return [
         Side(title, named, [row[index] for row in rows])

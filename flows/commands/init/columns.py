@@ -12,8 +12,8 @@ from s2s.data_specs.formats.table_rows import pair_layout
 from s2s.data_specs.languages import tag_language
 from s2s.errors import InputError
 from s2s.flows.commands.init.languages import column_language
+from s2s.tasks.text.vocabulary import SIDES
 
-_KEYS = ("source", "target")
 _SENTENCE = re.compile(r"[.?!。？！]$|( \S+){3}")
 _HEADING = re.compile(
     r"\w_\w|^(source|target|src|tgt|trg|input|output|original|translation|reference|text|sentence"
@@ -27,11 +27,11 @@ def pair_columns(
     path: Path, named: Mapping[str, str], languages: Sequence[str], sheet: str | None
 ) -> dict[str, str]:
     """The named or the usual columns, or else the only two that can be meant."""
-    if named.keys() >= set(_KEYS):
-        return {key: named[key] for key in _KEYS}
+    if named.keys() >= set(SIDES):
+        return {key: named[key] for key in SIDES}
     names = column_names(path, sheet)
     if suffixes(path)[0] == tmx.SUFFIX:
-        names = _without_regions(names)
+        names = _without_regions(names, languages)
     layout = pair_layout({key: [name] for key, name in named.items()}, languages or ["", ""])
     places = layout.places(names)
     filled = [name for name in names if name.strip()]
@@ -50,7 +50,7 @@ def pair_columns(
         )
     elif suffixes(path)[0] in GRIDS:
         chosen = _names_or_numbers(path, chosen, names)
-    return dict(zip(_KEYS, chosen, strict=True))
+    return dict(zip(SIDES, chosen, strict=True))
 
 
 def _is_language(name: str) -> bool:
@@ -60,9 +60,10 @@ def _is_language(name: str) -> bool:
     return bool(column_language(name)) and not is_phrase and not _SENTENCE.search(name)
 
 
-def _without_regions(tags: list[str]) -> list[str]:
+def _without_regions(tags: list[str], asked: Sequence[str]) -> list[str]:
     """A bare code takes in every region. A memory from `en-US` to `en-GB` keeps its tags."""
-    codes = list(dict.fromkeys(tag_language(tag) or tag for tag in tags))
+    kept = {tag.lower().replace("_", "-") for tag in asked}
+    codes = [*dict.fromkeys(x if x.lower() in kept else tag_language(x) or x for x in tags)]
     return codes if len(codes) > 1 else tags
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from s2s.data_specs.formats.packing import suffixes
 from s2s.data_specs.language_guess import can_guess, guess_language
-from s2s.data_specs.languages import ANY_LANGUAGE, language_code, tag_language
+from s2s.data_specs.languages import ANY_LANGUAGE, language_tag, tag_language
 from s2s.errors import InputError
 
 _NAMES = {
@@ -46,7 +46,7 @@ class Side(NamedTuple):
 def told_languages(given: Sequence[str]) -> list[str]:
     """The codes of `--languages`, which also takes some languages' names."""
     try:
-        return [_NAMES.get(name.lower()) or language_code(name) for name in given]
+        return [_NAMES.get(name.lower()) or language_tag(name) for name in given]
     except ValueError as error:
         raise InputError(f"--languages {' '.join(given)}: {error}.") from None
 
