@@ -1,7 +1,9 @@
 """The stages that systems share: from raw files to encoded sets."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +47,9 @@ class DataGraph:
         self.nodes: list[Node] = []
         self.raw, self.recipe, self.data = RawFiles(recipe), recipe, recipe.sections.data
         self._ingested: dict[str, list[Node]] = {}
+        self._by_id: dict[str, Node] = {}
+        # By their settings and inputs, and each start of their id, which a variant extends.
+        self._alike: dict[tuple[Hashable, str], list[Node]] = defaultdict(list)
         continuing = {
             name: (system, f"{recipe.place}: `{system.family}`")
             for name, system in recipe.systems.items()
@@ -65,18 +70,22 @@ class DataGraph:
 
     def add(self, node: Node, *variants: str) -> Node:
         """Systems share an equal node. One that differs under the same label gains a `/variant`."""
-        for other in self.nodes:
-            is_equal = (other.settings, other.inputs) == (node.settings, node.inputs)
-            if is_equal and f"{other.id}/".startswith(f"{node.id}/") and variants:
+        work = node.settings.model_dump_json(), frozenset(node.inputs.items())
+        for other in self._alike[work, node.id] if variants else ():
+            if other.settings == node.settings:
                 return other
         for variant in variants:
-            if any(other.id == node.id for other in self.nodes):
+            if node.id in self._by_id:
                 node = replace(node, label=f"{node.label}/{variant}")
         self.nodes.append(node)
+        self._by_id.setdefault(node.id, node)
+        for start in accumulate(node.id.split("/"), "{}/{}".format):
+            self._alike[work, start].append(node)
         return node
 
     def find(self, stage: Stage[Any], label: str) -> Node | None:
-        return next((x for x in self.nodes if (x.stage, x.label) == (stage, label)), None)
+        found = self._by_id.get(f"{stage.name}:{label}")
+        return found if found and found.stage == stage else None
 
     def ingested(self, split: str) -> list[Node]:
         if split not in self._ingested:
@@ -96,7 +105,7 @@ class DataGraph:
         return [self.add(first, "decoded")]
 
     def _ingest(self, split: str, entries: Sequence[Files]) -> list[Node]:
-        nodes: list[Node] = []
+        nodes, labels = list[Node](), set[str]()
         for number, files in enumerate(entries, 1):
             if documents := self.raw.documents(split, files):
                 nodes.append(self.add(self._of_documents(split, files, documents)))
@@ -105,8 +114,9 @@ class DataGraph:
             inputs, names = {key: x.file for key, x in raw.items()}, [x.name for x in raw.values()]
             label = f"{split}/{files.part or names[0]}" if len(entries) > 1 else split
             origin = ", ".join(names)
-            if any(node.label == label for node in nodes):  # the same name in another folder
+            if label in labels:  # the same name in another folder
                 label, origin = f"{label}/{number}", f"{origin} (entry {number})"
+            labels.add(label)
             settings = IngestSettings(
                 limit=files.limit,
                 held_out=split not in ("train", "select"),
@@ -204,7 +214,7 @@ class DataGraph:
             self.add(Node(inspect.INSPECT, "files", settings, parts("rows", own, inspect.COLUMNS)))
 
     def _tokenized(self, split: str, system: str) -> list[Node]:
-        nodes, text = [], self.text(system)
+        nodes, text, pieces = [], self.text(system), self.pieces(system)
         for entry, ingested in enumerate(self.ingested(split)):
             pretokenized = self.is_pretokenized(split, entry)
             # Its tokens must match those that s2s makes of the other files.
@@ -219,7 +229,7 @@ class DataGraph:
                 pretokenized=pretokenized,
                 unescape=is_mixed and text.tokenizer == "moses",
             )
-            inputs = {"pairs": Use(ingested, settings.columns), **self.pieces(system)}
+            inputs = {"pairs": Use(ingested, settings.columns), **pieces}
             node = Node(TOKENIZE, ingested.label, settings, inputs, origin=ingested.origin)
             nodes.append(self.add(node, *self._variants(system)))
         return nodes

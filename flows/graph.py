@@ -1,6 +1,7 @@
 """The one place where a recipe becomes a graph of stages. The graph is plain data."""
 
 from dataclasses import replace
+from functools import cache
 
 from s2s.flows.data_graph import DataGraph, parts
 from s2s.flows.recipe import Recipe
@@ -38,14 +39,19 @@ def build_graph(recipe: Recipe, store: Store) -> list[Node]:
     graph.add_overlap()
     graph.add_inspection()
     shared = [*graph.raw.nodes.values(), *(node for node in graph.nodes if node.system is None)]
-    shared.sort(key=_place)
+    shared = _in_stage_order(shared)
     nodes = shared + [node for node in graph.nodes if node.system is not None]
     return [*nodes, report_node(recipe, nodes, store.raw_digest)]
 
 
-def _place(node: Node) -> int:
+def _in_stage_order(nodes: list[Node]) -> list[Node]:
     """A stage that comes twice, as `clean` does after `select`, waits for what it reads."""
-    return max(STAGE_ORDER.index(x.stage.name) for x in (node, *node.ancestors()))
+
+    @cache
+    def place(node: Node) -> int:
+        return max([STAGE_ORDER.index(node.stage.name), *map(place, node.upstream)])
+
+    return sorted(nodes, key=place)
 
 
 def _evaluate(

@@ -18,7 +18,8 @@ def _published(data: Data, ingest: Node) -> Split | None:
     corpus, name = data.known_corpus, ingest.dataset or ""
     if corpus is None or (split := corpus.splits.get(name)) is None:
         return None
-    if [files.part for files in data.files_of(name)] != [*(split.parts or [None])]:
+    entries, parts = data.files_of(name), [*(split.parts or [None])]
+    if len(entries) != len(parts) or [files.part for files in entries] != parts:
         return None
     return split.parts.get(_part(ingest) or "", split)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,15 @@ class Recipe:
     def families(self) -> list[str]:
         """The systems as the recipe names them."""
         return list(dict.fromkeys(system.family for system in self.systems.values()))
+
+    @cached_property
+    def dependents(self) -> dict[str, list[str]]:
+        """For each system, those that build on it."""
+        found: dict[str, list[str]] = {name: [] for name in self.systems}
+        for name, system in self.systems.items():
+            for base in system.builds_on:
+                found[base].append(name)
+        return found
 
     def values(self) -> Values:
         """The recipe with its defaults filled in, as plain values that read back the same."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -139,7 +140,7 @@ class Data(Preparation):
     def known_corpus(self) -> Corpus | None:
         return CORPORA.get(self.corpus or "")
 
-    @property
+    @cached_property
     def named_sets(self) -> dict[str, TestSet]:
         """Those that may have their own protocol and decoding."""
         return self.test | ({"tune": self.tune} if self.tune else {})
@@ -163,8 +164,14 @@ class Data(Preparation):
         )
 
     def files_of(self, split: str) -> Sequence[Files]:
-        written = self.written_for("train" if split in self.lots else split)
-        return [files for entry in written for files in entry.expanded()]
+        if split not in self._expanded:
+            written = self.written_for("train" if split in self.lots else split)
+            self._expanded[split] = [files for entry in written for files in entry.expanded()]
+        return self._expanded[split]
+
+    @cached_property
+    def _expanded(self) -> dict[str, Sequence[Files]]:
+        return {}
 
     def written_for(self, split: str) -> Sequence[Files]:
         if split in self.named_sets:

@@ -107,15 +107,19 @@ def _lineage(name: str, place: str, own: Values, recipe: Values) -> list[Values]
 
 def _named(wanted: str, key: str, models: Collection[str], place: str, recipe: Values) -> Values:
     """Its own values, whose `data` and `decode` a system that builds on it starts from."""
-    fitting = {k: x for k, x in recipe["systems"].items() if x and str(x.get("model")) in models}
-    if wanted not in fitting:
+    systems: dict[str, Values] = recipe["systems"]
+
+    def fits(name: str) -> bool:
+        return str((systems.get(name) or {}).get("model")) in models
+
+    if not fits(wanted):
+        fitting = [*filter(fits, systems)]
         kind = "networks" if models == MODELS else f"systems of the model {' or '.join(models)}"
         raise InputError(
             f"{place_of(wanted, place)}: `{key}` names `{wanted}`, which is not one of the "
             f"recipe's {kind}. {suggest(wanted, fitting) if fitting else 'Add one.'}"
         )
-    values: Values = fitting[wanted]
-    return values
+    return systems[wanted]
 
 
 def _check_metric(model: Tuning, who: str, sections: Sections) -> None:

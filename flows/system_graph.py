@@ -152,7 +152,7 @@ def _is_shortlisted(graph: DataGraph, name: str) -> bool:
     """By itself, or by a system that builds on it."""
     systems = graph.recipe.systems
     own = any(decode.shortlist for decode in systems[name].decode_on.values())
-    return own or any(_is_shortlisted(graph, x) for x in systems if name in systems[x].builds_on)
+    return own or any(_is_shortlisted(graph, x) for x in graph.recipe.dependents[name])
 
 
 @_contents.register

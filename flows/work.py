@@ -10,7 +10,7 @@ from s2s.flows.recipe import Recipe, load_recipe
 from s2s.flows.recipe_check import suggest
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.runs import RunRecord, Runs, StageRecord
-from s2s.tasks.engine.stage import Node
+from s2s.tasks.engine.stage import Node, with_ancestors
 from s2s.tasks.engine.store import Outcome, Store
 from s2s.tasks.engine.workspace import Workspace
 
@@ -113,5 +113,5 @@ def _up_to(nodes: Sequence[Node], name: str) -> list[Node]:
 
 
 def _with_ancestors(nodes: Sequence[Node], chosen: set[Node]) -> list[Node]:
-    needed = chosen.union(*(node.ancestors() for node in chosen))
+    needed = with_ancestors(chosen)
     return [node for node in nodes if node in needed]

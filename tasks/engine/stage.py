@@ -1,6 +1,6 @@
 """The one way to define a stage, and the nodes that apply stages to inputs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -132,4 +132,12 @@ class Node:
         return [x.node for x in named if isinstance(x, Use)]
 
     def ancestors(self) -> set["Node"]:
-        return {found for node in self.upstream for found in (node, *node.ancestors())}
+        return with_ancestors(self.upstream)
+
+
+def with_ancestors(nodes: Iterable[Node]) -> set[Node]:
+    """Each node is visited once, however many ways lead to it."""
+    found = newest = set(nodes)
+    while newest := {above for node in newest for above in node.upstream} - found:
+        found |= newest
+    return found
