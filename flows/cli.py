@@ -5,14 +5,17 @@ import signal
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from types import FrameType
+from typing import TextIO, cast
 
 from s2s.errors import InputError, S2SError
 from s2s.flows.recipe_files import refuse_address
 from s2s.flows.recipe_layers import BASES
+from s2s.printable import PrintableStream, printable
 from s2s.tasks.engine.causes import cause_of
 from s2s.tasks.scoring.protocols import PROTOCOLS
 from s2s.tasks.systems.system import BATCH_SIZE
@@ -30,7 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _parser().parse_args(argv)
         module = import_module(f"s2s.flows.commands.{arguments.module}")
-        getattr(module, arguments.command)(arguments)
+        with redirect_stdout(cast(TextIO, PrintableStream(sys.stdout))):
+            getattr(module, arguments.command)(arguments)
         sys.stdout.flush()
     except S2SError as error:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)
@@ -53,7 +57,7 @@ def _terminate(number: int, frame: FrameType | None) -> None:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"s2s: {message}", file=sys.stderr)
+    print(f"s2s: {printable(message)}", file=sys.stderr)
     return status
 
 

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from s2s.errors import InputError, S2SError
+from s2s.flows.recipe_text import as_arguments
 from s2s.flows.results import report_summary, run_result
 from s2s.flows.score_table import as_markdown, text_scores
 from s2s.flows.work import Work
+from s2s.printable import printable
 from s2s.tasks.engine import telemetry
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.stage import Node
@@ -56,7 +58,7 @@ def _run_name() -> str:
 def pipeline(
     recipe: str | Path,
     *,
-    overrides: list[str] | None = None,
+    overrides: list[str] | dict[str, Any] | str | None = None,
     workspace: str | Path | None = None,
     until: str | None = None,
     only: str | None = None,
@@ -68,8 +70,8 @@ def pipeline(
     prefect_runs.begin_tick()
     forced = [force] if isinstance(force, str) and force else [*(force or [])]
     try:
-        place = Workspace.at(workspace)
-        return _run(Work.of(str(recipe), overrides or [], place, until, only, forced, verify), ray)
+        place, overrides = Workspace.at(workspace), as_arguments(overrides or [])
+        return _run(Work.of(str(recipe), overrides, place, until, only, forced, verify), ray)
     except S2SError as error:
         if prefect_runs.SCHEDULER in os.environ:  # no command line is there to say it
             tell(f"s2s: {error}")
@@ -157,7 +159,7 @@ class _Tasks:
 
 
 def _as_task(node: Node, build: Callable[[], Outcome]) -> "Task[..., Any]":
-    name = node.id
+    name = printable(node.id)
 
     # Prefect's cache is off because it cannot see file contents. The store decides instead.
     @task(

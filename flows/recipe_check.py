@@ -1,7 +1,7 @@
 """Checks recipe values against a type, and words the first fault with its place and its mend."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
@@ -13,6 +13,8 @@ from s2s.flows.recipe_text import Text
 
 T = TypeVar("T")
 
+MAX_INTEGER = 10**15  # so that sums of a few still fit the 64 bits of torch and Arrow
+_TOO_LARGE = "int_parsing_size"
 _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 _NOT_A_MAPPING = ("model_type", "dataclass_type", "dict_type")
 
@@ -23,9 +25,11 @@ def check(kind: type[T], values: Any, within: str, place: str, others: Iterable[
         checked: T = _adapter(kind).validate_python(_without_nulls(kind, values))  # type: ignore[arg-type]
     except ValidationError as error:
         # A mistyped key also leaves the right one missing, and the typo is the cause.
-        fault = min(error.errors(), key=lambda one: one["type"] not in _UNKNOWN_KEY)
+        fault: Mapping[str, Any] = min(error.errors(), key=lambda x: x["type"] not in _UNKNOWN_KEY)
     else:
-        return checked
+        if (large := next(_large_integers(checked), None)) is None:
+            return checked
+        fault = {"type": _TOO_LARGE, "loc": large}
 
     keys = [key for key in fault["loc"] if key != "[key]"]
     place, path = _locate(values, keys, place)
@@ -37,10 +41,12 @@ def check(kind: type[T], values: Any, within: str, place: str, others: Iterable[
         problem = f"`{name}` is missing. Add it."
     elif fault["type"] in _NOT_A_MAPPING:
         problem = f"`{name}` should hold keys and values, such as {{key: value}}."
+    elif fault["type"] == _TOO_LARGE:
+        problem = f"`{name}` is over {MAX_INTEGER:,}. Give a smaller number."
     elif fault["type"] == "value_error":
         problem = f"`{name}`: {fault['ctx']['error']}."
     else:
-        given = f", not `{fault['input']}`" if isinstance(fault["input"], str) else ""
+        given = f", not `{fault['input'][:80]}`" if isinstance(fault["input"], str) else ""
         problem = f"`{name}`: {fault['msg'][0].lower()}{fault['msg'][1:]}{given}."
     raise InputError(f"{place}: {problem}")
 
@@ -53,6 +59,17 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 def place_of(text: str, otherwise: str) -> str:
     return text.place if isinstance(text, Text) else otherwise
+
+
+def _large_integers(value: Any, *keys: str | int) -> Iterator[tuple[str | int, ...]]:
+    """Where checked settings have one."""
+    if isinstance(value, int) and value > MAX_INTEGER:
+        yield keys
+    if isinstance(value, BaseModel) or dataclasses.is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict | tuple):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _large_integers(inner, *keys, key)
 
 
 @cache

@@ -42,6 +42,7 @@ def beside_its_recipe(value: Any) -> Path:
 
 def _existing_file(path: Path) -> Path:
     if not path.is_file():
+        _refuse_dangling(path)
         raise ValueError(f"{path}: no such file. Check the path")
     return path
 
@@ -56,13 +57,38 @@ def matches(path: Path) -> dict[str, Path]:
     """A glob's files in order, each under what its stars stand for. Only `*` is special."""
     if "*" not in (text := str(path)) or path.is_file():
         return {"": _existing_file(path)}
-    found = glob.glob(glob.escape(text).replace("[*]", "*"), recursive=True)  # noqa: PTH207
-    found = [name for name in found if not _EXCEL_LOCK.fullmatch(Path(name).name)]
-    files = sorted(name for name in found if Path(name).is_file())
+    for folders in path.parents:  # a glob passes over a link to a folder that is gone
+        for name in _found(folders) if "*" in str(folders) else ():
+            _refuse_dangling(Path(name))
+    files = sorted(name for name in _found(path) if _is_file_to_read(Path(name)))
     if not 0 < len(files) <= MAX_FILES:
         raise ValueError(f"{path} matches {len(files):,} files. Make it match 1 to {MAX_FILES:,}")
     before, after = text.index("*"), len(text) - text.rindex("*") - 1
     return {name[before : len(name) - after]: Path(name) for name in files}
+
+
+def _found(pattern: Path) -> list[str]:
+    escaped = glob.escape(str(pattern)).replace("[*]", "*")
+    found = glob.glob(escaped, recursive=True)  # noqa: PTH207
+    return [name for name in found if not _EXCEL_LOCK.fullmatch(Path(name).name)]
+
+
+def _is_file_to_read(path: Path) -> bool:
+    """Only a folder is passed over."""
+    if path.is_file():
+        return True
+    _refuse_dangling(path)
+    if not path.is_dir():
+        raise ValueError(f"{path} is a pipe or a device. Save its text as a file, or remove it")
+    return False
+
+
+def _refuse_dangling(path: Path) -> None:
+    if path.is_symlink() and not path.exists():
+        raise ValueError(
+            f"{path} is a link to {path.readlink()}, which leads nowhere. "
+            "Restore what it points to, or remove the link"
+        )
 
 
 def _glob(value: Any) -> Path:

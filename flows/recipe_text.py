@@ -4,6 +4,8 @@ Every scalar stays text, and the recipe's schema gives it its type. So the langu
 false, and the rate `1e-3` is a number.
 """
 
+import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from s2s.errors import InputError
 MAX_BYTES = 256_000
 MAX_DEPTH = 12
 MAX_VALUES = 50_000  # with YAML's aliases written out
+_SHOWN = 200  # characters of an argument in a message
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 
 
@@ -44,9 +47,22 @@ def read_recipe_file(path: Path) -> dict[str, Any]:
     return values
 
 
+def as_arguments(overrides: Sequence[str] | Mapping[str, Any] | str) -> list[str]:
+    """A Python caller's overrides, as `--set` takes them. JSON is YAML, and quotes all text."""
+    if not isinstance(overrides, Mapping):
+        return [overrides] if isinstance(overrides, str) else [*overrides]
+    try:
+        return [
+            f"{key}={json.dumps(value, ensure_ascii=False, default=str)}"
+            for key, value in overrides.items()
+        ]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"overrides: {error}. Give values that a recipe could hold.") from None
+
+
 def read_override(argument: str) -> dict[str, Any]:
     """`a.b=v` as `{a: {b: v}}`."""
-    place = f"--set {argument}"
+    place = f"--set {argument[:_SHOWN]}{'...' * (len(argument) > _SHOWN)}"
     name, equals, written = (part.strip() for part in argument.partition("="))
     keys = name.split(".")
     if not equals or not all(keys) or len(keys) > MAX_DEPTH:

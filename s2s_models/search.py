@@ -36,11 +36,13 @@ class _Beam(NamedTuple):
     tokens: Tensor  # (rows, length)
     scores: Tensor  # (rows,); -inf where the row holds none
     log_probs: Tensor  # (rows,)
-    attention: Tensor | None  # (rows, length, source)
+    # (rows, length), if attention is kept: for each token, the row of its step that chose it.
+    # Carrying the attention itself along would take time in the cube of the length.
+    trails: Tensor | None
 
     def take(self, rows: Tensor) -> "_Beam":
-        attention = None if self.attention is None else self.attention[rows]
-        return _Beam(self.tokens[rows], self.scores[rows], self.log_probs[rows], attention)
+        trails = None if self.trails is None else self.trails[rows]
+        return _Beam(self.tokens[rows], self.scores[rows], self.log_probs[rows], trails)
 
 
 @torch.inference_mode()
@@ -66,7 +68,7 @@ def search(
     zeros = torch.zeros(len(batch), dtype=torch.float64, device=device)
     beam = _Beam(sentences.new_empty(len(batch), 0), zeros, zeros, None)
     state, previous = model.encode(batch), torch.full_like(sentences, START)
-    places = torch.full_like(sentences, width)
+    places, attention = torch.full_like(sentences, width), list[Tensor]()
 
     while True:
         step = model.step(previous, state)
@@ -76,8 +78,9 @@ def search(
         candidates = _best_words(step.logits.float(), width, must_end, hooks, prefixes)
         if settings.merge and model.context is not None:
             _merge(candidates, prefixes, model.context, hooks)
-        attention = step.attention if keep_attention else None
-        beam, parents = _extend(beam, candidates, attention, len(sentences), width)
+        if keep_attention and step.attention is not None:
+            attention.append(step.attention.clone())  # a recorded step writes to it again
+        beam, parents = _extend(beam, candidates, bool(attention), len(sentences), width)
 
         each = len(parents) // len(sentences)  # under `width` while there are too few words
         is_surplus = torch.arange(each, device=device) >= places[sentences].unsqueeze(1)
@@ -85,7 +88,7 @@ def search(
         has_ended = (beam.tokens[:, -1] == END) & beam.scores.isfinite()
         if settings.shrink_beam:
             places[sentences] -= has_ended.view(-1, each).sum(1)
-        finished.add(beam, has_ended, sentences.repeat_interleave(each))
+        finished.add(beam, has_ended, sentences.repeat_interleave(each), attention)
         beam.scores.masked_fill_(has_ended, -torch.inf)
 
         leaders = beam.scores.view(-1, each).amax(1)
@@ -148,7 +151,7 @@ def _merge(
 
 
 def _extend(
-    beam: _Beam, candidates: _Candidates, attention: Tensor | None, sentences: int, width: int
+    beam: _Beam, candidates: _Candidates, has_trails: bool, sentences: int, width: int
 ) -> tuple[_Beam, Tensor]:
     """Each sentence's `width` best extensions, and the row that each one grew from."""
     totals = (beam.scores.unsqueeze(1) + candidates.scores).view(sentences, -1)
@@ -156,14 +159,12 @@ def _extend(
     starts = torch.arange(sentences, device=totals.device).unsqueeze(1) * totals.shape[1]
     chosen = (chosen + starts).flatten()
     parents = chosen // candidates.words.shape[1]
-    if attention is not None:
-        earlier = [] if beam.attention is None else [beam.attention]
-        attention = torch.cat([*earlier, attention.unsqueeze(1)], 1)[parents]
+    earlier = [] if beam.trails is None else [beam.trails[parents]]
     extended = _Beam(
         torch.cat([beam.tokens[parents], candidates.words.flatten()[chosen, None]], 1),
         scores.flatten(),
         beam.log_probs[parents] + candidates.log_probs.flatten()[chosen],
-        attention,
+        torch.cat([*earlier, parents.unsqueeze(1)], 1) if has_trails else None,
     )
     return extended, parents
 
@@ -177,7 +178,8 @@ class _Finished:
         self._penalty, self._n_best, self._gain = settings.length_penalty, n_best, gain
         self._to_beat = [-math.inf] * len(batch)
 
-    def add(self, beam: _Beam, is_new: Tensor, owners: Tensor) -> None:
+    def add(self, beam: _Beam, is_new: Tensor, owners: Tensor, steps: list[Tensor]) -> None:
+        """`steps` holds each step's attention, if that is kept."""
         rows = is_new.nonzero().squeeze(1)
         if len(rows) == 0:
             return
@@ -188,8 +190,9 @@ class _Finished:
             if scores[row] <= self._to_beat[sentence]:
                 continue
             attention = None
-            if new.attention is not None:
-                attention = new.attention[row, :, : self._source_lengths[sentence]].cpu()
+            if new.trails is not None:
+                own = [step[at] for step, at in zip(steps, new.trails[row].tolist(), strict=True)]
+                attention = torch.stack(own)[:, : self._source_lengths[sentence]].cpu()
             best = self.lists[sentence]
             best.append(Hypothesis(tokens[row], log_probs[row], scores[row], attention))
             best.sort(key=lambda hypothesis: -hypothesis.score)

@@ -12,6 +12,7 @@ RESERVED = 4
 """Ids below this are symbols, never words."""
 
 MAX_BEAM = 1000
+MAX_LAYERS = 100
 
 
 def bounded(default: Any, **bounds: float) -> Any:
@@ -57,7 +58,7 @@ class SutskeverSettings(Architecture):
     reverse_source: bool = True
     embedding: int = bounded(1000, gt=0)
     hidden: int = bounded(1000, gt=0)
-    layers: int = bounded(4, gt=0)
+    layers: int = bounded(4, gt=0, le=MAX_LAYERS)
     init_range: float = bounded(0.08, gt=0)
     dropout: float = bounded(0.0, ge=0, lt=1)
     tie_output: bool = False
@@ -95,7 +96,7 @@ class LuongSettings(Architecture):
     model: Literal["luong"]
     embedding: int = bounded(500, gt=0)
     hidden: int = bounded(500, gt=0)
-    layers: int = bounded(2, gt=0)
+    layers: int = bounded(2, gt=0, le=MAX_LAYERS)
     attention: Literal["dot", "general", "concat"] = "general"
     bidirectional: bool = False  # if set, each direction has half of `hidden`
     dropout: float = bounded(0.0, ge=0, lt=1)
@@ -117,7 +118,7 @@ class RushSettings(Architecture):
     embedding: int = bounded(200, gt=0)  # D
     hidden: int = bounded(400, gt=0)  # H
     context: int = bounded(5, gt=0, le=100)  # C
-    layers: int = bounded(3, gt=0)  # L, of the convolutional encoder
+    layers: int = bounded(3, gt=0, le=MAX_LAYERS)  # L, of the convolutional encoder
     half_width: int = bounded(2, gt=0, le=100)  # Q, of its filters and of attention's smoothing
     max_norm: float = bounded(1.0, ge=0)  # of an embedding at each epoch's start; 0 for none
     dropout: float = bounded(0.0, ge=0, lt=1)
@@ -150,7 +151,7 @@ class ZhaoSettings(Architecture):
     embedding: int = bounded(300, gt=0)  # pretrained vectors bring their own width
     tag_embedding: int = bounded(3, gt=0)
     hidden: int = bounded(600, gt=0)  # each direction of the encoder has half
-    layers: int = bounded(2, gt=0)
+    layers: int = bounded(2, gt=0, le=MAX_LAYERS)
     dropout: float = bounded(0.3, ge=0, lt=1)  # between layers
     outer_dropout: float = bounded(0.0, ge=0, lt=1)  # on embeddings and before the softmax
 

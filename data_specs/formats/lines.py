@@ -130,6 +130,14 @@ def check_text(text: str, place: str) -> None:
         raise InputError(f"{place}: \\u{ord(found[0]):04x} is not a character of text. Remove it.")
 
 
+def check_cell(text: str, column: str, place: str) -> None:
+    """For a table that has no lines to limit it."""
+    if 4 * len(text) > MAX_LINE_BYTES and len(text.encode(errors="replace")) > MAX_LINE_BYTES:
+        raise InputError(
+            f"{place}: `{column}` is over {MAX_LINE_BYTES:,} bytes. Put one segment in each cell."
+        )
+
+
 def as_lines(given: Iterable[str], name: str) -> list[str]:
     """Text from a Python caller. A lone string is refused: it would be read letter by letter."""
     lines = list(given)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from s2s.data_specs.formats.unpacking_limit import MAX_RATIO, Limited
 from s2s.errors import InputError
 
 
@@ -52,15 +53,20 @@ def suffixes(file: Path | Member) -> tuple[str, str]:
 
 
 @contextmanager
-def unpacked(file: Path | Member) -> Iterator[IO[bytes]]:
+def unpacked(file: Path | Member, max_ratio: int = MAX_RATIO) -> Iterator[IO[bytes]]:
     """The file's bytes, unpacked as its name says. A fault in reading them is an input error."""
     try:
         with ExitStack() as opened:
             stream = opened.enter_context(
                 _member(file, opened) if isinstance(file, Member) else file.open("rb")
             )
-            packing = suffixes(file)[1]
-            yield opened.enter_context(PACKINGS[packing](stream, "rb")) if packing else stream
+            if packing := suffixes(file)[1]:
+                stream = opened.enter_context(PACKINGS[packing](stream, "rb"))
+                if isinstance(file, Path) and file.is_file():  # a pipe has no size
+                    stream = io.BufferedReader(
+                        Limited(stream, file, file.stat().st_size, max_ratio)
+                    )
+            yield stream
     except FileNotFoundError:
         raise InputError(f"{file}: no such file. Check the path.") from None
     except _FAULTS as error:

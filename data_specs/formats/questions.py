@@ -37,7 +37,7 @@ def read_offset(written: str, place: str) -> int | None:
     if (offset := _OFFSET.fullmatch(written)) is None:
         raise InputError(
             f"{place}: `answer_start` is `{written[:40]}`. Give a whole number of "
-            "characters from 0, or leave it empty."
+            "characters from 0, of at most 12 digits, or leave it empty."
         )
     return int(offset[1]) if offset[1] else None
 

@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 from s2s.data_specs.formats import json_rows, tmx, workbook
 from s2s.data_specs.formats.columns import Column, Layout, flattened, place_of, places_of
 from s2s.data_specs.formats.delimited import likely_header, read_delimited
-from s2s.data_specs.formats.lines import check_text
+from s2s.data_specs.formats.lines import check_cell, check_text
 from s2s.data_specs.formats.packing import PACKING_NAMES, suffixes, unpacked
-from s2s.data_specs.tables import ROWS_AS_OBJECTS
+from s2s.data_specs.formats.parquet_rows import parquet_rows
 from s2s.errors import InputError
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
@@ -91,6 +91,7 @@ def _texts(value: Any, column: Column, name: str, where: str) -> Cell:
     for x in values:
         if isinstance(x, bool) or not isinstance(x, str | int):
             raise InputError(f"{where}: `{name}` is not text. Name a column of text.")
+        check_cell(str(x), name, where)
         check_text(str(x), where)
     return [str(x) for x in values]
 
@@ -121,8 +122,11 @@ def _parquet_rows(path: Path, layout: Layout | None) -> Iterator[tuple[int, Any]
         try:
             file = pq.ParquetFile(stream)
             wanted = _top_columns(file.schema_arrow.names, layout)
-            batches = file.iter_batches(ROWS_AS_OBJECTS, columns=wanted)
-            yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+            yield from enumerate(parquet_rows(file, wanted, path), 1)
+        except MemoryError:
+            raise InputError(
+                f"{path}: a few of its rows take more memory than there is. Remove its huge cells."
+            ) from None
         except (pa.ArrowException, ValueError) as error:
             cause = str(error).partition("\n")[0].rstrip(".")
             raise InputError(f"{path}: not Parquet ({cause}). Get the whole file.") from None

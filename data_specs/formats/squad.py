@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from s2s.data_specs.formats.packing import unpacked
 from s2s.data_specs.formats.questions import Question, read_offset
+from s2s.data_specs.formats.unpacking_limit import MAX_RATIO_IF_WHOLE
 from s2s.errors import InputError
 
 MAX_BYTES = 1_000_000_000  # the file is read whole
@@ -22,7 +23,7 @@ T = TypeVar("T", str, list[Any])
 
 def read_squad(path: Path) -> Iterator[Question]:
     """Every question, with its first answer."""
-    document, numbers = load_json(path, _LAYOUT), count(1)
+    document, numbers = load_json(path, _LAYOUT, parse_int=_integer), count(1)
     # Some copies are a bare list of articles.
     articles = document if isinstance(document, list) else _field(document, "data", list, f"{path}")
     for a, article in enumerate(articles, 1):
@@ -54,9 +55,16 @@ def _field(holder: Any, key: str, kind: type[T], place: str) -> T:
     return value
 
 
+def _integer(digits: str) -> int | str:
+    """Python refuses to read thousands of digits. As text, they are refused where it matters."""
+    return int(digits) if len(digits) < 20 else digits
+
+
 def load_json(path: Path, mend: str, **options: Any) -> Any:
-    with unpacked(path) as stream:
-        raw = stream.read(MAX_BYTES + 1)
+    raw = bytearray()
+    with unpacked(path, MAX_RATIO_IF_WHOLE) as stream:
+        while len(raw) <= MAX_BYTES and (piece := stream.read(2**20)):
+            raw += piece
     if len(raw) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes. Split it into several files.")
     try:
@@ -69,5 +77,10 @@ def load_json(path: Path, mend: str, **options: Any) -> Any:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: the text is not UTF-8. Save the file as UTF-8.") from None
+    except MemoryError:
+        raise InputError(
+            f"{path} is read whole, and its {len(raw):,} bytes take more memory than there is. "
+            "Split it into several files, or save it as JSON lines."
+        ) from None
     except RecursionError:
         raise InputError(f"{path}: the JSON is nested too deeply. {mend}") from None

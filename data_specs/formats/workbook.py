@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
@@ -242,6 +243,11 @@ def _faults_named(path: Path) -> Iterator[None]:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file
         cause = str(error).partition("\n")[0][:100].rstrip(".")
+        if "integer string conversion" in cause:
+            raise InputError(
+                f"{path}: a number has over {sys.get_int_max_str_digits():,} digits. "
+                "Format its cell as text."
+            ) from None
         raise InputError(
             f"{path}: not a whole Excel workbook ({cause}). Open it in a spreadsheet, and save it "
             "as .xlsx with no password."

@@ -2,9 +2,8 @@
 
 import sys
 from argparse import Namespace
-from itertools import islice
 
-from s2s.data_specs.formats.lines import read_lines, stream_lines
+from s2s.data_specs.formats.arrivals import batches_of_file, batches_of_stream
 from s2s.data_specs.formats.n_best import Entry, written_features
 from s2s.tasks.engine.progress import Reporter, tell
 from s2s.tasks.systems.model import BATCHES_AT_ONCE, load_model
@@ -18,14 +17,14 @@ def generate(arguments: Namespace) -> None:
     n_best = 1 if arguments.n_best is None else arguments.n_best
     options = n_best, arguments.beam, arguments.batch_size, arguments.n_best is not None
     model._n_best([], *options)  # refuses bad options before any input is read
+    name, most = str(arguments.input or "standard input"), BATCHES_AT_ONCE * arguments.batch_size
     if arguments.input:
-        name, lines, is_typed = str(arguments.input), read_lines(arguments.input), False
+        batches = batches_of_file(arguments.input, most)
     else:
-        name, is_typed = "standard input", sys.stdin.isatty()
-        lines = stream_lines(sys.stdin.buffer, name)
+        batches = batches_of_stream(sys.stdin.buffer, name, most)
 
     report, done = Reporter("generate"), 0
-    while sources := list(islice(lines, 1 if is_typed else BATCHES_AT_ONCE * arguments.batch_size)):
+    for sources in batches:
         placed = ((f"{name}:{number}", line) for number, line in enumerate(sources, done + 1))
         for index, outputs in enumerate(model._n_best(placed, *options, tell), done):
             for output in outputs:

@@ -8,6 +8,8 @@ from typing import Any
 
 from tqdm import tqdm
 
+from s2s.printable import printable
+
 _LINE_SECONDS = 30.0
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}, {remaining} left]"
 _LINE = "{desc}: {percentage:.0f}%, {n_fmt}/{total_fmt} [{elapsed}, {remaining} left]"
@@ -17,7 +19,7 @@ Point = tuple[int, dict[str, float]]
 
 
 def tell(message: str) -> None:
-    tqdm.write(message, file=sys.stderr)
+    tqdm.write(printable(message), file=sys.stderr)
 
 
 class Reporter:
@@ -37,7 +39,7 @@ class Reporter:
 
     def say(self, message: str) -> None:
         tell(f"{self._name}: {message}")
-        self._on_message(message)
+        self._on_message(printable(message))
 
     def point(self, step: int, values: dict[str, float]) -> None:
         """A point on the stage's curves."""
@@ -51,7 +53,7 @@ class Reporter:
             self._start, self._last_line = (done, now), now
             if sys.stderr.isatty():
                 self._bar = tqdm(
-                    desc=self._name,
+                    desc=printable(self._name),
                     initial=done,
                     total=total,
                     bar_format=_BAR if total else _COUNT,

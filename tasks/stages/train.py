@@ -12,6 +12,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, field_serializer
 
 from s2s.errors import InputError, S2SError
 from s2s.s2s_models.settings import ModelSettings, TrainSettings
+from s2s.tasks.engine.memory import memory_bytes
 from s2s.tasks.engine.parallel import side_by_side
 from s2s.tasks.engine.relay import Relay, RelayedReporter
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
@@ -131,11 +132,11 @@ def _check_memory(weights: int, train: TrainSettings) -> None:
     states = bool(train.momentum) if train.optimizer == "sgd" else 2
     # On a GPU, the host holds only what a checkpoint does: the weights, the best, and the states.
     copies = 2 + states if torch.cuda.is_available() else (2 + states) * train.devices + 1
-    needed, memory = 4 * weights * copies, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    needed, memory = 4 * weights * copies, memory_bytes()
     if needed > memory:
         raise S2SError(
-            f"out of memory: {weights:,} weights take {needed / 1e9:,.0f} GB to train, and this "
-            f"machine has {memory / 1e9:.0f}. Take a smaller model or vocabulary."
+            f"out of memory: {weights:,} weights take {needed / 1e9:,.1f} GB to train, and this "
+            f"machine or container has {memory / 1e9:.1f}. Take a smaller model or vocabulary."
         )
 
 

@@ -14,6 +14,7 @@ from s2s.s2s_models.settings import MAX_BEAM
 from s2s.tasks.engine.destination import Destination
 from s2s.tasks.engine.manifest import few
 from s2s.tasks.engine.workspace import Workspace
+from s2s.tasks.systems.long_sources import LongSource
 from s2s.tasks.systems.marks import Target
 from s2s.tasks.systems.sources import Given, as_source
 from s2s.tasks.systems.system import (
@@ -30,6 +31,7 @@ from s2s.tasks.text.reader import LOSSLESS, Source
 from s2s.tasks.text.tokenizers import Moses, unescape
 
 DEFAULT_BEAM = 5
+MAX_BATCH_SIZE = 1_000_000
 BATCHES_AT_ONCE = 50  # enough to sort into batches of like length, in bounded memory
 
 
@@ -151,7 +153,11 @@ class LoadedModel:
         request = Request(
             beam, defaults.decoding, defaults.pretokenized, n, batch_size, mark_ids=mark_ids
         )
-        lists, cut = self._texts.decode(sources, request)
+        try:
+            lists, cut = self._texts.decode(sources, replace(request, refuses_long=True))
+        except LongSource as error:
+            place, _ = placed[self._texts.index_of(error.source, sources, request)]
+            raise InputError(f"{place}: {error}") from None
         _tell_of_cuts([placed[index][0] for index in cut], tell)
         return lists
 
@@ -179,8 +185,8 @@ def _placed(sources: Iterable[Given]) -> list[tuple[str, Given]]:
 
 
 def _check_batch_size(batch_size: int) -> None:
-    if batch_size < 1:
-        raise InputError(f"The batch size is {batch_size}. Give 1 or more.")
+    if not 1 <= batch_size <= MAX_BATCH_SIZE:
+        raise InputError(f"The batch size is {batch_size}. Give 1 to {MAX_BATCH_SIZE:,}.")
 
 
 def load_model(

@@ -23,6 +23,7 @@ from s2s.s2s_models.search import Hypothesis, search
 from s2s.s2s_models.settings import UNKNOWN
 from s2s.s2s_models.shortlist import Shortlist
 from s2s.tasks.systems.copying import OFTEN, Written, keep_numbers, replace_unknown
+from s2s.tasks.systems.long_sources import refuse_long
 from s2s.tasks.systems.marks import Target, mark_of, marked_ids
 from s2s.tasks.systems.neural_settings import PARTNERS, WEIGHTS, NeuralSettings
 from s2s.tasks.systems.system import Attention, Decoding, Output, Request, load_system
@@ -79,6 +80,8 @@ class NeuralSystem:
     ) -> list[list[Output]]:
         reader = request.reader(self.text, self.pieces)
         tokens = [reader.source(source) for source in sources]
+        if request.refuses_long:
+            refuse_long(sources, tokens, request.decoding)
         results = [[_nothing()] for _ in sources]
         filled = [index for index, source in enumerate(tokens) if source.words]
         corpus, done = self._corpus([tokens[index] for index in filled]), len(sources) - len(filled)

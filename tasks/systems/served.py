@@ -17,7 +17,8 @@ _TEXT = [{"type": "string", "required": True}]
 _WITH_ANSWER = [
     {"name": "context", "type": "string", "required": True},
     {"name": "answer", "type": "string", "required": True},
-    {"name": "answer_start", "type": "long", "required": False},
+    # MLflow refuses a column of `long` that has a gap, and whole numbers in one of `double`.
+    {"name": "answer_start", "type": "any", "required": False},
 ]
 
 
@@ -42,11 +43,29 @@ class Served:
 
     def predict(self, frame: Any, params: Mapping[str, Any] | None = None) -> list[str]:
         """MLflow has made a DataFrame of the input, by the signature."""
-        sources: list[Given]
+        try:
+            beam = (params or {}).get("beam", DEFAULT_BEAM)
+            return self._model.generate(self._sources(frame), beam=beam)
+        except InputError as error:
+            from s2s.tasks.systems.served_refusal import ServedRefusal  # `plan` must not wait
+
+            raise ServedRefusal(str(error)) from None
+
+    def _sources(self, frame: Any) -> list[Given]:
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
         if self._model._system.reads_answers:
-            sources = frame.astype(object).where(frame.notna(), None).to_dict("records")
-        elif frame.shape[1] == 1:
-            sources = frame.iloc[:, 0].tolist()
-        else:
+            return [row | {"answer_start": _whole(row.get("answer_start"))} for row in rows]
+        if frame.shape[1] != 1:
             raise InputError(f"The input has {frame.shape[1]} columns. Give only the sources.")
-        return self._model.generate(sources, beam=(params or {}).get("beam", DEFAULT_BEAM))
+        sources = [source for row in rows for source in row.values()]
+        if None in sources:
+            raise InputError(
+                f"source {sources.index(None) + 1} is null. In CSV, MLflow reads an empty cell and "
+                'words such as None, NA and null so. Send the texts as JSON: {"inputs": ["NA"]}.'
+            )
+        return sources
+
+
+def _whole(number: Any) -> Any:
+    """pandas makes floats of a column that has a gap."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number

@@ -28,9 +28,14 @@ def as_source(given: Given, with_answer: bool, place: str) -> Source:
     return source
 
 
+def _integer(digits: str) -> int:
+    """Python refuses to read thousands of digits, and the first are enough to be refused here."""
+    return int(digits[:20])
+
+
 def _with_answer(given: Given, place: str) -> Source:
     try:
-        fields = json.loads(given) if isinstance(given, str) else given
+        fields = json.loads(given, parse_int=_integer) if isinstance(given, str) else given
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, Mapping):
@@ -42,6 +47,11 @@ def _with_answer(given: Given, place: str) -> Source:
     if isinstance(given_start, bool) or not isinstance(given_start, Integral | None):
         raise InputError(f"{place}: `answer_start` is not a whole number. {_LAYOUT}")
     check_length(context, place)
+    if given_start is not None and abs(int(given_start)) > utf16_offset(context, len(context)):
+        raise InputError(
+            f"{place}: `answer_start` lies outside the context, which has {len(context):,} "
+            "characters. Correct it, or leave it out."
+        )
     start = find_answer(context, answer, None if given_start is None else int(given_start))
     if start is None:
         raise InputError(

@@ -60,6 +60,7 @@ class Request:
     batch_size: int = BATCH_SIZE
     keep_attention: int = 0  # for so many of the first sources
     mark_ids: bool = False
+    refuses_long: bool = False  # no stage does, since its training would then be lost
     on_cut: Callable[[Source], None] = lambda source: None
 
     def reader(self, text: TextSettings, pieces: bytes = b"") -> Reader:

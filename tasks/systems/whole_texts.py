@@ -69,6 +69,11 @@ class WholeTexts:
             [index for index, row in enumerate(read) if cut.intersection(row)],
         )
 
+    def index_of(self, read: Source, sources: Sequence[Source], request: Request) -> int:
+        """That of the first source which the system is given as `read`, in whole or in part."""
+        rows = self._rows(sources, request)
+        return next(index for index, row in enumerate(rows) if any(x.read == read for x in row))
+
     def _rows(self, sources: Sequence[Source], request: Request) -> list[list[_Sentence]]:
         decoding, is_whole = request.decoding, [True] * len(sources)
         if (decoding.split_sentences or decoding.recase) and not self.system.reads_answers:

@@ -62,7 +62,13 @@ def test_mlflow_shows_the_same_whether_a_stage_ran_or_was_reused(finished):
 
 
 def test_prefect_shows_each_stage_with_its_edges_and_reused_ones_as_cached(finished):
-    result = s2s.pipeline(finished.recipe, workspace=finished.workspace, force=["vocab"])
+    finished.edit("mine.yaml", "rate: 0.03", "rate: 0.5")  # the override must undo this
+    result = s2s.pipeline(
+        finished.recipe,
+        overrides={"train.rate": 0.03},
+        workspace=finished.workspace,
+        force=["vocab"],
+    )
     this_run = {"id": {"any_": [result["tags"]["s2s.prefect_flow_run"]]}}
     tasks = {task["id"]: task for task in prefect("task_runs/filter", flow_runs=this_run)}
     assert {task["name"]: task["state_name"] for task in tasks.values()} == {
