@@ -47,7 +47,7 @@ def _plain_lines(path: Path | Member) -> Iterator[str]:
 
 def _lines(path: Path | Member) -> Iterator[str]:
     with unpacked(path) as stream:
-        yield from stream_lines(stream, str(path))
+        yield from stream_lines(stream, str(path), is_file=True)
 
 
 def _has_segments(path: Path | Member) -> bool:
@@ -62,23 +62,25 @@ def _segments(path: Path | Member) -> Iterator[sgml.Segment]:
     return read(_lines(path), str(path))
 
 
-def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
-    return (line.rstrip("\r\n") for line in _decoded(_raw_lines(stream), name))
+def stream_lines(stream: IO[bytes], name: str, is_file: bool = False) -> Iterator[str]:
+    return (line.rstrip("\r\n") for line in _decoded(_raw_lines(stream, is_file), name))
 
 
 def lines_with_endings(path: Path) -> Iterator[str]:
     """Those of a table."""
     with unpacked(path) as stream:
-        yield from _decoded(_raw_lines(stream, is_table=True), str(path))
+        yield from _decoded(_raw_lines(stream, is_file=True, is_table=True), str(path))
 
 
-def _raw_lines(stream: IO[bytes], is_table: bool = False) -> Iterator[bytes]:
+def _raw_lines(stream: IO[bytes], is_file: bool, is_table: bool = False) -> Iterator[bytes]:
     """LF ends a line, unless the file's start shows that CR alone does."""
     pieces = iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b"")
-    head = list(islice(pieces, 2 if is_table else 1))
+    head = list(islice(pieces, 2 if is_file else 1))  # a pipe's second line may never come
     first = head[0] if head else b""
     ends_with_cr = b"\r" in first.rstrip(b"\r\n") and (
-        not first.endswith(b"\n") or (is_table and (len(head) == 1 or _breaks_a_cell(first)))
+        not first.endswith(b"\n")
+        or (is_file and len(head) == 1)
+        or (is_table and _breaks_a_cell(first))
     )
     yield from _split_at_cr(chain(head, pieces)) if ends_with_cr else chain(head, pieces)
 

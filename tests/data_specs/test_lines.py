@@ -89,7 +89,8 @@ def test_files_of_equal_length_keep_their_blank_last_rows(tmp_path):
 @pytest.mark.parametrize("count", [3, 3000])
 def test_cr_ends_the_lines_of_a_file_without_lf(tmp_path, count):
     lines = [f"{number} " + "é" * 400 for number in range(count)]
-    assert list(read_lines(saved(tmp_path, "s", "\r".join(lines) + "\r"))) == lines
+    for ending in "\r\n":
+        assert list(read_lines(saved(tmp_path, "s", "\r".join(lines) + ending))) == lines
 
 
 @pytest.mark.parametrize(("name", "message"), [("a.en.7z", "Unpack it"), ("a.xlsx", "is a table")])
