@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,7 +19,7 @@ from pydantic import (
 from s2s.data_specs.corpora import CORPORA
 from s2s.data_specs.corpora.corpus import SPLITS, Corpus
 from s2s.data_specs.corpora.glove import VECTORS
-from s2s.data_specs.languages import language_code
+from s2s.data_specs.languages import language_code, language_tag
 from s2s.flows.recipe_check import suggest
 from s2s.flows.recipe_files import ONE_OR_MORE, Files, Folder, beside_its_recipe
 from s2s.flows.recipe_names import ProtocolName, TestSetName, one_of
@@ -50,7 +51,7 @@ def _two(value: Any) -> Any:
     return value
 
 
-_Language = Annotated[str, AfterValidator(language_code)]
+_Tag = Annotated[str, AfterValidator(language_tag)]
 
 
 class TrainFiles(Files):
@@ -118,12 +119,14 @@ class Data(Preparation):
     corpus: Annotated[str, AfterValidator(one_of(CORPORA))] | None = None
     root: Folder | None = None
     mirror: Annotated[str, AfterValidator(_web_address)] | None = None
-    languages: Annotated[tuple[_Language, _Language], BeforeValidator(_two)] = ("en", "en")
+    language_tags: Annotated[tuple[_Tag, _Tag], BeforeValidator(_two)] = Field(
+        ("en", "en"), alias="languages"
+    )
     tokenizer: Literal["auto", TokenizerName] = "auto"
     pieces: Annotated[int, Field(ge=10, le=1_000_000)] | None = None  # unset: by the text's amount
     byte_fallback: bool = True
-    lowercase: bool = False
-    mask_digits: bool = False
+    lowercase: bool | None = None  # unset: no, unless a saved model or the tokenizer asks for it
+    mask_digits: bool | None = None  # unset: no, unless a saved model has them
     pretokenized: bool | None = None  # unset: no, unless the corpus is
     max_ratio: Annotated[float, Field(ge=1)] | None = None  # of a training pair's lengths
     deduplicate: bool = False
@@ -136,10 +139,16 @@ class Data(Preparation):
     tune: TestSet | None = None  # for feature weights; unset: the validation set
 
     @property
+    def languages(self) -> tuple[str, str]:
+        """Without a region or a script, which only choose among a table's columns."""
+        source, target = map(language_code, self.language_tags)
+        return source, target
+
+    @property
     def known_corpus(self) -> Corpus | None:
         return CORPORA.get(self.corpus or "")
 
-    @property
+    @cached_property
     def named_sets(self) -> dict[str, TestSet]:
         """Those that may have their own protocol and decoding."""
         return self.test | ({"tune": self.tune} if self.tune else {})
@@ -163,8 +172,14 @@ class Data(Preparation):
         )
 
     def files_of(self, split: str) -> Sequence[Files]:
-        written = self.written_for("train" if split in self.lots else split)
-        return [files for entry in written for files in entry.expanded()]
+        if split not in self._expanded:
+            written = self.written_for("train" if split in self.lots else split)
+            self._expanded[split] = [files for entry in written for files in entry.expanded()]
+        return self._expanded[split]
+
+    @cached_property
+    def _expanded(self) -> dict[str, Sequence[Files]]:
+        return {}
 
     def written_for(self, split: str) -> Sequence[Files]:
         if split in self.named_sets:

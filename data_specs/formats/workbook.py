@@ -2,11 +2,13 @@
 
 import io
 import re
+import sys
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -170,7 +172,9 @@ def _number(value: float, number_format: str) -> str:
         return str(value) if isinstance(value, int) else f"{value:.15g}"  # Excel's precision
     digits, decimals, percent = plain.groups("")
     width = len(number_format.removesuffix("%")) if len(digits) > 1 else 1
-    return f"{value * (100 if percent else 1):0{width}.{len(decimals)}f}{percent}"
+    with localcontext(rounding=ROUND_HALF_UP):
+        shown = Decimal(f"{value:.15g}") * (100 if percent else 1)
+        return f"{shown:0{width}.{len(decimals)}f}{percent}"
 
 
 def _heads(path: Path, book: Any, name: str | None) -> list[_Head]:
@@ -242,6 +246,11 @@ def _faults_named(path: Path) -> Iterator[None]:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file
         cause = str(error).partition("\n")[0][:100].rstrip(".")
+        if "integer string conversion" in cause:
+            raise InputError(
+                f"{path}: a number has over {sys.get_int_max_str_digits():,} digits. "
+                "Format its cell as text."
+            ) from None
         raise InputError(
             f"{path}: not a whole Excel workbook ({cause}). Open it in a spreadsheet, and save it "
             "as .xlsx with no password."

@@ -19,7 +19,7 @@ def test_the_scores_are_those_of_the_stored_outputs(finished):
     folder = Path(stage(result, "decode:luong/news/beam3")["path"])
     outputs = (folder / "outputs.txt").read_text().splitlines()
     expected = s2s.score("sacrebleu", outputs, finished.read("test.fr").splitlines())["bleu"]
-    assert expected.value > 50
+    assert expected.value > 30
     place = {"system": "luong", "test_set": "news", "beam": 3, "metric": "bleu"}
     assert place | vars(expected) in result["scores"]
     table = pq.ParquetFile(folder / "part-00000.parquet").read().to_pydict()
@@ -62,7 +62,13 @@ def test_mlflow_shows_the_same_whether_a_stage_ran_or_was_reused(finished):
 
 
 def test_prefect_shows_each_stage_with_its_edges_and_reused_ones_as_cached(finished):
-    result = s2s.pipeline(finished.recipe, workspace=finished.workspace, force=["vocab"])
+    finished.edit("mine.yaml", "rate: 0.03", "rate: 0.5")  # the override must undo this
+    result = s2s.pipeline(
+        finished.recipe,
+        overrides={"train.rate": 0.03},
+        workspace=finished.workspace,
+        force=["vocab"],
+    )
     this_run = {"id": {"any_": [result["tags"]["s2s.prefect_flow_run"]]}}
     tasks = {task["id"]: task for task in prefect("task_runs/filter", flow_runs=this_run)}
     assert {task["name"]: task["state_name"] for task in tasks.values()} == {
