@@ -8,6 +8,7 @@ data:
 
 train:
   epochs: 10
+  unigram_bias: true
   batch_size: 32
   rate: 0.002
   warmup_steps: 100

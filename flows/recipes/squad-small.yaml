@@ -9,7 +9,14 @@ data:
   decoded_valid: 2000
   vocab: {vectors: glove.6B.50d}
 
-train: {epochs: 3, rate: 0.002, schedule: linear, decay_after: 1, patience: null, precision: mixed}
+train:
+  epochs: 3
+  unigram_bias: false
+  rate: 0.002
+  schedule: linear
+  decay_after: 1
+  patience: null
+  precision: mixed
 
 decode: {max_length_extra: 30}
 
