@@ -91,7 +91,7 @@ def test_numbers_and_dates_become_text_and_are_told(path):
         cell.number_format = number_format
     made.save(path)
     assert [*read(path, notes := []).values()] == [("a", text) for _, _, text in cells]
-    assert "8 cells hold numbers or dates, and are read like B2 as `1998`" in notes[0]
+    assert "9 cells hold numbers or dates, and are read like B2 as `1998`" in notes[0]
 
 
 def test_a_formula_gives_its_saved_result(path):

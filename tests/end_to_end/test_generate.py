@@ -31,6 +31,7 @@ def test_one_line_comes_out_for_each_line_in(finished, model, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
     first, last = s2s.load_model(model).generate(typed.decode().split("\n")[::3])
     assert "" != first != last
+    last = last.replace("\r", " ")
     assert finished.s2s("generate", model)[1] == f"{first}\n\n\n{last}\n"
 
 

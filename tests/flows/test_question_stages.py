@@ -177,7 +177,7 @@ def test_generate_names_the_line_that_is_no_context_with_its_answer(project):
 def test_scores_are_by_row_on_lower_cased_tokens(project, monkeypatch):
     monkeypatch.setenv("PATH", "")  # no Java
     assert meteor.missing()
-    built = build(project, "score", "train.steps=30")
+    built = build(project, "score", "train={steps: 30, rate: 0.03, warmup_steps: 0}")
     manifest, folder = built["score:zhao/mine/beam2"]
     scores = manifest.result.scores
     files = built["decode:zhao/mine/beam2"][1] / "tokenized.txt", *folder.glob("references*")

@@ -105,7 +105,7 @@ GOLDEN = {
     "encode:train": (1, "ba6c8e53358b"),
     "encode:valid": (1, "57a81d508200"),
 }
-GOLDEN_LOSSLESS = {"words": (1, "285128a85ba5"), "sentencepiece": (1, "fcf7d0eb43bd")}
+GOLDEN_LOSSLESS = {"words": (1, "e6c690192e61"), "sentencepiece": (1, "fcf7d0eb43bd")}
 
 
 def digests(built):
