@@ -71,11 +71,16 @@ def pipeline(
     forced = [force] if isinstance(force, str) and force else [*(force or [])]
     try:
         place, overrides = Workspace.at(workspace), as_arguments(overrides or [])
-        return _run(Work.of(str(recipe), overrides, place, until, only, forced, verify), ray)
+        result = _run(Work.of(str(recipe), overrides, place, until, only, forced, verify), ray)
     except S2SError as error:
         if prefect_runs.SCHEDULER in os.environ:  # no command line is there to say it
             tell(f"s2s: {error}")
         raise
+    if registered := result["registered"]:
+        get_run_logger().info("%s", registered["outcome"])
+        if prefect_runs.SCHEDULER in os.environ:
+            tell(registered["outcome"])
+    return result
 
 
 def _run(work: Work, ray: str | None) -> dict[str, Any]:

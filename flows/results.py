@@ -39,7 +39,10 @@ def run_result(work: Work, record: RunRecord) -> dict[str, Any]:
     folder, models = work.store.folder, link_models(work, record)
     if report := _report(work, record):
         link(work.workspace.reports / record.recipe, report)
-    registered = record.registration if work.registers_as else None
+    if registered := record.registration if work.registers_as else None:
+        from s2s.flows.champion import present_standing  # imports MLflow
+
+        registered = present_standing(work, registered)
     return {
         "run_id": record.run_id,
         "experiment_id": record.experiment_id,

@@ -1,4 +1,4 @@
-"""`models/` and `reports/` in a workspace, which lead to each recipe's newest artifacts."""
+"""`models/`, `champions/` and `reports/` in a workspace, which lead to the newest artifacts."""
 
 import os
 import shutil
@@ -36,14 +36,14 @@ def link(shortcut: Path, artifact: Path) -> None:
 def mirror(shortcut: Path, artifact: Path) -> None:
     """A folder of its own, because MLflow refuses a model behind a symbolic link."""
     wanted = _files(artifact)
-    listing = _Listing(files=[*wanted], artifact=artifact.name)
-    is_whole = not shortcut.is_symlink() and wanted.items() <= _files(shortcut).items()
-    if is_whole and _Listing.load(shortcut / _LISTING) == listing:
-        return
+    if not shortcut.is_symlink() and wanted.items() <= _files(shortcut).items():
+        listing = _Listing.load(shortcut / _LISTING)
+        if listing and listing.artifact and listing.files == [*wanted]:
+            return
     fresh = _beside(shortcut)
     try:
         shutil.copytree(artifact, fresh, copy_function=_link_or_copy)
-        listing.save(fresh / _LISTING)
+        _Listing(files=[*wanted], artifact=_name_of(fresh)).save(fresh / _LISTING)
         _clear(shortcut, artifact.parent)
         fresh.rename(shortcut)
     except OSError as error:
@@ -89,5 +89,8 @@ def _is_own(shortcut: Path, artifacts: Path) -> bool:
         return shortcut.resolve().parent == artifacts.resolve()
     if not (listing := _Listing.load(shortcut / _LISTING)):
         return False
-    name = content_name({k: x for k, x in folder_digests(shortcut).items() if k != _LISTING})
-    return name == listing.artifact or (artifacts / name).is_dir()
+    return (name := _name_of(shortcut)) == listing.artifact or (artifacts / name).is_dir()
+
+
+def _name_of(folder: Path) -> str:
+    return content_name({name: x for name, x in folder_digests(folder).items() if name != _LISTING})

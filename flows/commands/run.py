@@ -111,6 +111,8 @@ def _print_result(result: dict[str, Any], workspace: Workspace) -> None:
         print(loss)
     if result["registered"]:
         print(result["registered"]["outcome"])
+        if (champion := workspace.champions / result["registered"]["name"]).is_dir():
+            print(f"Champion: {champion}")
     print(f"MLflow run {result['run_id']}")
     destination = Destination.of(workspace)
     if destination.page:

@@ -59,6 +59,10 @@ class Workspace:
         return self.root / "models"
 
     @property
+    def champions(self) -> Path:
+        return self.root / "champions"
+
+    @property
     def reports(self) -> Path:
         return self.root / "reports"
 

@@ -55,7 +55,12 @@ def test_only_a_better_model_becomes_the_champion(finished):
     good, outcome = run()
     assert (outcome, stages(good, "ran")) == ((2, True), {})
     assert run()[0]["run_id"] == good["run_id"]
-    assert run("train.steps=3")[1] == (3, False)
+    refused, outcome = run("train.steps=3")
+    assert outcome == (3, False)
+    logs = {"flow_run_id": {"any_": [refused["tags"]["s2s.prefect_flow_run"]]}}
+    told = refused["registered"]["outcome"]
+    wait_for(lambda: told in [x["message"] for x in prefect("logs/filter", logs=logs)])
+    assert run("train.steps=2")[1] == (1, False)  # the run that it repeats had the champion
 
     # Bad data, whose validation set favours the model that it trains.
     for name in ("train.fr", "valid.fr"):
@@ -71,7 +76,10 @@ def test_only_a_better_model_becomes_the_champion(finished):
     loaded = s2s.load_model(champion, workspace=finished.workspace)
     assert loaded.generate(SOURCES, beam=2) == expected
     asked = {"inputs": SOURCES, "params": {"beam": 2}}
-    assert answer_over_http(finished, champion, asked) == {"predictions": expected}
+    assert answer_over_http(finished, finished.workspace / "champions/mine", asked) == {
+        "predictions": expected
+    }
+    assert not [*finished.workspace.glob("champions/*.before-*")]
     continued = finished.json("plan", "--set", f"train.init_from={champion}")
     assert "vocab:saved" in stages(continued, "stale")
     assert "models:/NAME@champion" in finished.refusal("generate", "models:/mine@nobody")
