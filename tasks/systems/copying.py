@@ -59,7 +59,7 @@ def keep_verbatim(
 ) -> list[Written]:
     """A number, address or placeholder that the output lacks is put where attention was on it.
 
-    It takes the place of one that the source lacks, or else of a word that was written for it.
+    It takes the place of one that the source lacks. No word makes way, as that might be the verb.
     """
     kept, of_source, of_output = [*output], _readings(source), _readings(x.word for x in output)
     missing = {
@@ -82,10 +82,7 @@ def keep_verbatim(
         words = (x for x in places if x.word not in CASE_MARKS)
         chosen = max(invented or words, key=lambda x: weights[x.step])
         index = places.index(chosen)
-        stands_for_it = attention[chosen.step].argmax() == position and bare(chosen.word).isalpha()
-        kept[index : index + bool(invented or stands_for_it)] = [
-            Written(bare(source[position]), chosen.step)
-        ]
+        kept[index : index + bool(invented)] = [Written(bare(source[position]), chosen.step)]
     return kept
 
 
