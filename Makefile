@@ -14,7 +14,7 @@ $(BIN)/s2s run $1
 endef
 SENTENCE := The small white cow likes two green frogs near the river.
 ARTICLE := On Monday the zoo in the north bought 734 ladders, officials said.
-STORY := {"context": "Ada painted the mill of Bergen in 1742.", "answer": "Bergen"}
+STORY := {"context": "Ada painted the mill of Bergen in 1742. Li opened the tower of Lima in 1901.", "answer": "Bergen"}
 
 demo: install
 	$(call show,demo,rnnsearch,$(SENTENCE))

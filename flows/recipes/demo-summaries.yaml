@@ -1,7 +1,8 @@
 description: ABS and two baselines on synthetic news, which s2s generates.
 extends: summarization
 
-data: {corpus: synthetic-summaries}
+# ABS cannot copy, so it gets its numbers from masks, as in its paper.
+data: {corpus: synthetic-summaries, mask_digits: true}
 
 train: {epochs: 3, rate: 0.02, warmup_steps: 20, schedule: linear, decay_after: 1}
 
