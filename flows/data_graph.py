@@ -211,7 +211,7 @@ class DataGraph:
             settings = inspect.InspectSettings(
                 languages=self.data.languages, with_corpus=bool(self.data.corpus)
             )
-            self.add(Node(inspect.INSPECT, "files", settings, parts("rows", own, inspect.COLUMNS)))
+            self.add(Node(inspect.INSPECT, "files", settings, parts("rows", own, SIDES)))
 
     def _tokenized(self, split: str, system: str) -> list[Node]:
         nodes, text, pieces = [], self.text(system), self.pieces(system)

@@ -4,7 +4,6 @@ from s2s.flows.recipe import Recipe
 from s2s.flows.recipe_data import key_of_set
 from s2s.tasks.scoring.protocol import Protocol
 from s2s.tasks.scoring.protocols import PROTOCOLS
-from s2s.tasks.scoring.scripts import known_language
 from s2s.tasks.scoring.sight import check_language
 
 
@@ -19,13 +18,11 @@ def check_protocols(recipe: Recipe) -> None:
         if own.protocol
     ]
     for key, name in named:
-        check_language(name, PROTOCOLS[name], _language(recipe), f"{recipe.place}: `{key}`")
+        check_language(
+            name, PROTOCOLS[name], sections.data.languages[1], f"{recipe.place}: `{key}`"
+        )
 
 
 def protocol_for(recipe: Recipe, name: str) -> Protocol:
     """A protocol in its form for the recipe's target language."""
-    return PROTOCOLS[name].for_language(_language(recipe))
-
-
-def _language(recipe: Recipe) -> str:
-    return known_language(recipe.sections.data.languages[1])
+    return PROTOCOLS[name].for_language(recipe.sections.data.languages[1])

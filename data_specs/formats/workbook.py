@@ -17,13 +17,12 @@ from typing import Any, NamedTuple
 from s2s.data_specs.formats.columns import HEAD_LINES, Layout, listed
 from s2s.data_specs.formats.lines import check_text
 from s2s.data_specs.formats.packing import unpacked
+from s2s.data_specs.formats.unpacking_limit import MAX_RATIO_IF_WHOLE, SMALL_BYTES
 from s2s.errors import InputError
 
 SUFFIXES = (".xlsx", ".xlsm")
 OTHER_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")  # that openpyxl does not read
 MAX_BYTES = 500_000_000  # unpacked
-MAX_RATIO = 100  # of its unpacked size to its own; text packs to about a tenth
-_SMALL_BYTES = 10_000_000  # up to which the ratio does not matter
 _MAX_ROWS = 2**20  # Excel's own limit
 _AS_CSV = "Save it as CSV in UTF-8, which has no such limit."
 # Excel escapes what XML cannot hold. Any other `_x0041_` is the user's own text.
@@ -231,10 +230,10 @@ def _check_size(path: Path, content: bytes) -> None:
     size = len(content)
     if size <= MAX_BYTES:
         size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-    if size > min(MAX_BYTES, max(_SMALL_BYTES, MAX_RATIO * len(content))):
+    if size > min(MAX_BYTES, max(SMALL_BYTES, MAX_RATIO_IF_WHOLE * len(content))):
         raise InputError(
-            f"{path} unpacks to {size:,} bytes. A workbook may unpack to {MAX_RATIO} times its "
-            f"size, and to {MAX_BYTES:,} bytes at most. {_AS_CSV}"
+            f"{path} unpacks to {size:,} bytes. A workbook may unpack to "
+            f"{MAX_RATIO_IF_WHOLE} times its size, and to {MAX_BYTES:,} bytes at most. {_AS_CSV}"
         )
 
 

@@ -14,8 +14,8 @@ from s2s.errors import InputError
 from s2s.tasks.engine.manifest import few
 from s2s.tasks.engine.parallel import across_threads
 from s2s.tasks.engine.stage import Input, Job, Result, Settings, Stage
+from s2s.tasks.text.vocabulary import SIDES
 
-COLUMNS = ("source", "target")
 _ESCAPE = "&(apos|quot|amp|lt|gt|#[0-9]+|#x[0-9a-fA-F]+);"
 
 _Direction = tuple[str, ...]
@@ -43,7 +43,7 @@ def _build(job: Job, settings: InspectSettings) -> Result:
 
 
 def _count_escapes(path: Path) -> int:
-    columns = read_shard(path, COLUMNS).columns
+    columns = read_shard(path, SIDES).columns
     return sum(pc.sum(pc.count_substring_regex(texts, _ESCAPE)).as_py() or 0 for texts in columns)
 
 
@@ -86,8 +86,8 @@ def _direction(folder: Path) -> _Direction | None:
     """The source's and the target's language, if both are clear and they differ."""
     if not (rows := count_rows(folder)):
         return None
-    sample = take_rows(folder, np.array(spread(rows)), COLUMNS)
-    source, target = (guess_language(sample[side].to_pylist()) for side in COLUMNS)
+    sample = take_rows(folder, np.array(spread(rows)), SIDES)
+    source, target = (guess_language(sample[side].to_pylist()) for side in SIDES)
     return (source, target) if source and target and source != target else None
 
 

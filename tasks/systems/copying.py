@@ -61,12 +61,16 @@ def keep_verbatim(
 
     It takes the place of one that the source lacks. No word makes way, as that might be the verb.
     """
-    kept, of_source, of_output = [*output], _readings(source), _readings(x.word for x in output)
-    missing = {
+    kept = [*output]
+    wanted = {
         reading: position
         for position, token in enumerate(map(bare, source))
-        if (reading := _reading(token)) and reading not in of_output and token not in translated
+        if (reading := _reading(token)) and token not in translated
     }
+    if not wanted:
+        return kept
+    of_source, of_output = _readings(source), _readings(x.word for x in output)
+    missing = {reading: x for reading, x in wanted.items() if reading not in of_output}
 
     def meant(written: Written) -> int | None:
         """The missing one of its kind that it attended to most, if it is itself invented."""

@@ -42,7 +42,7 @@ class Decoding(SearchSettings):
     # A network then scores only so many of the commonest words, and those that suit the source.
     shortlist: int | None = bounded(None, gt=0)
     cuda_graphs: bool = False
-    # Each sentence is decoded by itself, and one without letters comes back as it is.
+    # Each sentence is decoded by itself, and one without words comes back as it is.
     split_sentences: bool = False
     recase: bool = False  # whether Title Case and capitals are read as the training text's case
 
