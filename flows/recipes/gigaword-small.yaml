@@ -34,6 +34,13 @@ systems:
   ras-lstm: {<<: *ras, cell: lstm, train: {rate: 0.005}}
   ras-elman-plus: {<<: *tuning, model: extractive, base: ras-elman}
   luong: {model: luong, embedding: 96, hidden: 96, layers: 1, dropout: 0.25, train: {rate: 0.005}}
+  bart:
+    model: pretrained
+    name: facebook/bart-base
+    revision: aadd2ab0ae0c8268c7c9693540e9904811f36177
+    data: {train: {limit: 18000}}
+    train: {epochs: 1, rate: 0.0001, warmup_steps: 100, label_smoothing: 0.1}
+    decode: {beams: [1, 4]}
 
 papers: [rush2015, chopra2016]
 claims:

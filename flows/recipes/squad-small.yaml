@@ -33,6 +33,13 @@ systems:
   paragraph-s2s-a-at-mp-gsa: {<<: *small, data: {passage: paragraph}}
   paragraph-s2s-a-at-mp: {<<: *small, data: {passage: paragraph}, self_attention: false}
   paragraph-s2s-a-at-cp: {<<: *small, data: {passage: paragraph}, self_attention: false, copy: sum}
+  t5:
+    model: pretrained
+    name: google-t5/t5-small
+    revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4
+    data: {train: {limit: 30000}}
+    train: {epochs: 1}
+    decode: {beams: [1, 4]}
 
 papers: [zhao2018-split1]
 claims:

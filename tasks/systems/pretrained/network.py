@@ -11,14 +11,14 @@ from s2s.s2s_models.interface import Loss, Model, Step
 from s2s.s2s_models.settings import END, PAD, RESERVED
 from s2s.tasks.systems.pretrained.new_tokens import NewEmbeddings
 
-_IGNORED = -100
+IGNORED = -100
 
 
 def target_log_probs(model: Any, source: Tensor, is_read: Tensor, labels: Tensor) -> Tensor:
     """(batch, target, words), given the labels so far. A label of -100 is padding."""
     config = model.generation_config
     previous = torch.nn.functional.pad(labels[:, :-1], (1, 0), value=config.decoder_start_token_id)
-    previous = previous.masked_fill(previous == _IGNORED, config.pad_token_id)
+    previous = previous.masked_fill(previous == IGNORED, config.pad_token_id)
     found = model(source, is_read, decoder_input_ids=previous, use_cache=False)
     return torch.log_softmax(found.logits.float(), -1)
 
@@ -26,7 +26,7 @@ def target_log_probs(model: Any, source: Tensor, is_read: Tensor, labels: Tensor
 def summed(log_probs: Tensor, labels: Tensor) -> Tensor:
     """(batch,): each row's log-probability."""
     chosen = log_probs.gather(2, labels.clamp(min=0).unsqueeze(2)).squeeze(2)
-    return chosen.masked_fill(labels == _IGNORED, 0).sum(1)
+    return chosen.masked_fill(labels == IGNORED, 0).sum(1)
 
 
 class PretrainedNetwork(Model[Any]):
@@ -37,11 +37,11 @@ class PretrainedNetwork(Model[Any]):
     def loss(self, batch: Batch, label_smoothing: float = 0.0) -> Loss:
         assert batch.target is not None
         source = self._own_ids(batch.source, self.inner.generation_config.pad_token_id)
-        labels = self._own_ids(batch.target, _IGNORED)
+        labels = self._own_ids(batch.target, IGNORED)
         log_probs = target_log_probs(self.inner, source, batch.source != PAD, labels)
         objective = (nll := -summed(log_probs, labels)).sum()
         if label_smoothing:
-            uniform = -(log_probs.mean(2) * (labels != _IGNORED)).sum()
+            uniform = -(log_probs.mean(2) * (labels != IGNORED)).sum()
             objective = (1 - label_smoothing) * objective + label_smoothing * uniform
         return Loss(objective, nll.detach())
 

@@ -49,7 +49,7 @@ def _fine_tune(job: Job, settings: FineTuneSettings, is_first: bool) -> Result:
         return network.PretrainedNetwork(model, tokenizer.eos_token_id, new)
 
     def system_of(trained: Any, text: Any) -> PretrainedSystem:
-        return PretrainedSystem(trained.inner, tokenizer, reading, text)
+        return PretrainedSystem(trained.inner, tokenizer, reading, text, is_training=True)
 
     trained, result = fit(job, settings, build, system_of, len(tokenizer))
     if is_first:
