@@ -23,7 +23,7 @@ from s2s.s2s_models.fast.cuda_graphs import with_recorded_steps
 from s2s.s2s_models.fast.linear import fixed_weights
 from s2s.s2s_models.interface import Model
 from s2s.s2s_models.networks import settings as of
-from s2s.s2s_models.settings import SearchSettings, TrainSettings
+from s2s.s2s_models.settings import END, RESERVED, SearchSettings, TrainSettings
 from s2s.s2s_models.training.backward import Gradient
 from s2s.s2s_models.training.distributed import ProcessGroup
 from s2s.s2s_models.training.optimizers import build_optimizer, update
@@ -57,8 +57,8 @@ class Paper:
 
         def side(words: int, mean: int) -> list[list[int]]:
             lengths = (mean * draw.lognormal(-(spread**2) / 2, spread, pairs)).round().clip(1)
-            ranks = [(words - of.RESERVED) ** draw.random(int(length)) for length in lengths]
-            return [(row.astype(int) + of.RESERVED - 1).tolist() for row in ranks]
+            ranks = [(words - RESERVED) ** draw.random(int(length)) for length in lengths]
+            return [(row.astype(int) + RESERVED - 1).tolist() for row in ranks]
 
         source, target = map(side, self.words, self.lengths)
         if not self.model.COPIES:
@@ -99,7 +99,7 @@ def searches(
     """Yields each batch's sentences. Each output is given the targets' mean length."""
     settings = SearchSettings(max_length_ratio=0, max_length_extra=paper.lengths[1])
     device = model.eval().device
-    model.get_parameter("output.bias").detach()[of.END] = -1e4
+    model.get_parameter("output.bias").detach()[END] = -1e4
     model = with_recorded_steps(model) if graphs else model
     sources = replace(corpus, target=None)
     while True:
