@@ -15,7 +15,8 @@ import torch
 from paper_models import PAPERS, Paper, rate, search_rate, searches, steps
 
 from s2s.s2s_models.batches import Corpus
-from s2s.s2s_models.interface import Loss, best_device
+from s2s.s2s_models.device import best_device
+from s2s.s2s_models.interface import Loss
 from s2s.s2s_models.layers.output import CopyScores, OutputLayer
 from s2s.s2s_models.settings import PAD
 

@@ -50,7 +50,7 @@ def main() -> None:
             kernels, waits = counted(device, steps(model, paper.corpus(), paper.training), _STEPS)
             line = {"model": name, "kernels_a_step": round(kernels), "waits_a_step": waits}
             if given.operations:
-                line["operations"] = {x: n / _STEPS for x, n in device.KERNELS.most_common(15)}
+                line["operations"] = {x: n / _STEPS for x, n in device.KERNELS.most_common(20)}
             kernels, waits = counted(device, searches(model, paper.corpus(32), paper, 32), 1)
         words = paper.lengths[1] + 1
         line |= {"kernels_a_word": round(kernels / words), "waits_a_word": round(waits / words, 2)}

@@ -89,6 +89,9 @@ class Model(nn.Module, ABC, Generic[S]):
     def start_epoch(self) -> None:
         """Called before the first step of each epoch."""
 
+    def end_epoch(self) -> None:
+        """Called after the last step of each epoch, before any validation."""
+
     def freeze_vectors(self, vectors: Tensor) -> None:
         """Fix the embeddings of the vocabulary's words, if the model `TAKES_VECTORS`."""
         raise NotImplementedError
@@ -110,7 +113,3 @@ class Model(nn.Module, ABC, Generic[S]):
         assert batch.target is not None
         target = self.known(batch.target)
         return nn.functional.pad(target[:, :-1], (1, 0), value=START), target
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -29,7 +29,7 @@ class ExtractiveFeatures(Hook):
         ids = prefixes.source_ids()  # (rows, source)
         history = nn.functional.pad(prefixes.tokens[:, -2:], (2, 0), value=_NO_WORD)
         is_word = ids >= RESERVED
-        at_last, at_earlier = (is_word & (ids == history[:, [back]]) for back in (-1, -2))
+        at_last, at_earlier = (is_word & (ids == history[:, back, None]) for back in (-1, -2))
         bigram = _shifted(at_last, 1)
         is_before_last = at_last.sum(1, keepdim=True) > at_last.cumsum(1)
         by_position = [is_word, bigram, bigram & _shifted(at_earlier, 2), is_before_last]
@@ -37,7 +37,8 @@ class ExtractiveFeatures(Hook):
         # A feature fires once for a word, however many of its positions have it.
         slots = Slots.of(ids, ids)
         fired = slots.scores(torch.stack(by_position, 1), "amax").clamp(min=0)
-        gains = (fired * fired.new_tensor(self.weights).unsqueeze(1)).sum(1)
+        weights = torch.tensor(self.weights, dtype=fired.dtype).to(fired.device, non_blocking=True)
+        gains = (fired * weights.unsqueeze(1)).sum(1)
         is_scored = (slots.words >= RESERVED) & (slots.words < scores.shape[1])
         scores.scatter_add_(1, slots.words * is_scored, gains * is_scored)
 

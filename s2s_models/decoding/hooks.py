@@ -46,7 +46,8 @@ class Forbid(Hook):
     tokens: Sequence[int]
 
     def adjust(self, scores: Tensor, prefixes: Prefixes) -> None:
-        scores[:, list(self.tokens)] = -torch.inf
+        for token in self.tokens:  # a list as the index would wait for the device
+            scores[:, token] = -torch.inf
 
 
 class SourceWordsOnly(Hook):
@@ -64,10 +65,11 @@ class NoRepeats(Hook):
     marks: Sequence[int] = ()  # tokens that are no words, and may come again
 
     def adjust(self, scores: Tensor, prefixes: Prefixes) -> None:
-        kept = scores[:, list(self.marks)]
+        marks = _beside(scores, self.marks)
+        kept = scores[:, marks]
         # Only a row that holds no hypothesis can have a word that is out of range.
         scores.scatter_(1, prefixes.tokens.clamp(max=scores.shape[1] - 1), -torch.inf)
-        scores[:, list(self.marks)] = kept
+        scores[:, marks] = kept
 
     def memory(self, tokens: Tensor) -> Tensor:
         return tokens.sort(1).values
@@ -82,7 +84,7 @@ class WordCount(Hook):
 
     def adjust(self, scores: Tensor, prefixes: Prefixes) -> None:
         words, follows_word = self.memory(prefixes.tokens).unbind(1)
-        is_full, marks = words >= self.words, list(self.marks)
+        is_full, marks = words >= self.words, _beside(scores, self.marks)
         of_end = scores[:, END].masked_fill(~is_full, -torch.inf)
         of_marks = scores[:, marks].masked_fill((follows_word == 0).unsqueeze(1), -torch.inf)
         scores.masked_fill_(is_full.unsqueeze(1), -torch.inf)
@@ -90,5 +92,10 @@ class WordCount(Hook):
 
     def memory(self, tokens: Tensor) -> Tensor:
         """(rows, 2): the words so far, and whether the last token is one."""
-        is_word = ~torch.isin(tokens, tokens.new_tensor(self.marks))
+        is_word = (tokens.unsqueeze(2) != _beside(tokens, self.marks)).all(2)
         return torch.stack([is_word.sum(1), is_word[:, -1:].sum(1)], 1)
+
+
+def _beside(tensor: Tensor, ids: Sequence[int]) -> Tensor:
+    """On its device, without a wait."""
+    return torch.tensor(ids, dtype=torch.int64).to(tensor.device, non_blocking=True)

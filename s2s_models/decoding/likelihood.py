@@ -7,8 +7,10 @@ import torch
 from numpy.typing import NDArray
 
 from s2s.s2s_models.batches import Corpus, evaluation_order
+from s2s.s2s_models.device import Room
 from s2s.s2s_models.fast.linear import fixed_weights
 from s2s.s2s_models.interface import Model
+from s2s.s2s_models.ragged import Rows
 
 
 @torch.no_grad()
@@ -16,9 +18,14 @@ from s2s.s2s_models.interface import Model
 def log_probs(model: Model[Any], corpus: Corpus, batch_size: int) -> NDArray[np.float64]:
     """log p(target | source) for each row, the end symbol included."""
     model.eval()
-    found = np.zeros(len(corpus))
+    found, room = np.zeros(len(corpus)), Room(batch_size)
+
+    def nll(rows: Rows) -> NDArray[np.float32]:
+        return model.loss(corpus.batch(rows).to(model.device)).nll.cpu().numpy()
+
     for rows in evaluation_order(corpus, batch_size):
-        found[rows] = -model.loss(corpus.batch(rows).to(model.device)).nll.cpu().numpy()
+        for piece, losses in room.in_pieces(rows, nll):
+            found[piece] = -losses
     return found
 
 

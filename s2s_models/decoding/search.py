@@ -4,11 +4,14 @@ Each step extends every hypothesis by every word and keeps the `width` best. One
 the beam for the finished list (Sutskever 2014, section 3.2), and with `shrink_beam` its place is
 not filled again. A sentence leaves the batch as soon as no live hypothesis could still enter its
 n-best list, so stopping never changes the result.
+
+The beam is kept on the host. A GPU sends it each row's best words, which is a step's one wait.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -57,33 +60,40 @@ def search(
     keep_attention: bool = False,
 ) -> list[list[Hypothesis]]:
     """Up to `n_best` hypotheses for each sentence, best first. `model` must be in eval mode."""
-    device = batch.source.device
+    to_device = partial(Tensor.to, device=batch.source.device, non_blocking=True)
     words = (batch.source_lengths - 1).double()
-    limits = (words * settings.max_length_ratio).long().to(device) + settings.max_length_extra
+    limits = (words * settings.max_length_ratio).long() + settings.max_length_extra
     if settings.fixed_length:
         limits.fill_(settings.fixed_length)
         hooks = [*hooks, Forbid([END])]
     finished = _Finished(batch, settings, n_best, sum(hook.most_gain for hook in hooks))
-    sentences = torch.arange(len(batch), device=device)
-    zeros = torch.zeros(len(batch), dtype=torch.float64, device=device)
+    sentences, zeros = torch.arange(len(batch)), torch.zeros(len(batch), dtype=torch.float64)
     beam = _Beam(sentences.new_empty(len(batch), 0), zeros, zeros, None)
     state, previous = model.encode(batch), torch.full_like(sentences, START)
     places, attention = torch.full_like(sentences, width), list[Tensor]()
 
     while True:
-        step = model.step(previous, state)
+        step = model.step(to_device(previous), state)
         owners = sentences.repeat_interleave(len(previous) // len(sentences))
-        prefixes = Prefixes(beam.tokens, beam.scores, owners, batch)
-        must_end = limits[owners] <= beam.tokens.shape[1]
-        candidates = _best_words(step.logits.float(), width, must_end, hooks, prefixes)
+        logits = step.logits.float()
+        scores = logits.clone() if hooks else logits
+        if hooks:
+            tokens, totals, rows = map(to_device, (beam.tokens, beam.scores, owners))
+            for hook in hooks:
+                hook.adjust(scores, Prefixes(tokens, totals, rows, batch))
+        must_end = to_device(limits[owners] <= beam.tokens.shape[1])
+        wanted = [step.attention] if keep_attention and step.attention is not None else []
+        best = _best_words(logits, scores, width, must_end)
+        chosen, totals, log_probs, *weights = _on_host(*best, *wanted)
+        candidates = _Candidates(chosen.long(), totals, log_probs)
+        attention += weights
         if settings.merge and model.context is not None:
+            prefixes = Prefixes(beam.tokens, beam.scores, owners, batch)
             _merge(candidates, prefixes, model.context, hooks)
-        if keep_attention and step.attention is not None:
-            attention.append(step.attention.clone())  # a recorded step writes to it again
         beam, parents = _extend(beam, candidates, bool(attention), len(sentences), width)
 
         each = len(parents) // len(sentences)  # under `width` while there are too few words
-        is_surplus = torch.arange(each, device=device) >= places[sentences].unsqueeze(1)
+        is_surplus = torch.arange(each) >= places[sentences].unsqueeze(1)
         beam.scores.masked_fill_(is_surplus.flatten(), -torch.inf)
         has_ended = (beam.tokens[:, -1] == END) & beam.scores.isfinite()
         if settings.shrink_beam:
@@ -97,11 +107,11 @@ def search(
         if len(kept) == 0:
             return finished.lists
         if len(kept) == len(sentences):
-            state = step.state.select(parents)
+            state = step.state.select(to_device(parents))
         else:
             rows = is_open.repeat_interleave(each).nonzero().squeeze(1)
             beam, sentences = beam.take(rows), sentences[kept]
-            state = step.state.select(parents[rows], kept)
+            state = step.state.select(to_device(parents[rows]), to_device(kept))
         previous = beam.tokens[:, -1]
 
 
@@ -113,13 +123,15 @@ class _Candidates(NamedTuple):
     log_probs: Tensor
 
 
-def _best_words(
-    logits: Tensor, count: int, must_end: Tensor, hooks: Sequence[Hook], prefixes: Prefixes
-) -> _Candidates:
-    """Choose on the raw logits, and normalise only what was chosen."""
-    scores, symbols = logits.clone() if hooks else logits, logits[:, : END + 1].clone()
-    for hook in hooks:
-        hook.adjust(scores, prefixes)
+def _on_host(*tables: Tensor) -> list[Tensor]:
+    """Copies of tables with equally many rows, in one transfer. Ids are exact as floats."""
+    widths = [table.shape[1] for table in tables]
+    return [part.contiguous() for part in torch.cat(tables, 1).cpu().split(widths, 1)]
+
+
+def _best_words(logits: Tensor, scores: Tensor, count: int, must_end: Tensor) -> _Candidates:
+    """Choose on the raw `scores`, which may be `logits`, and normalise only what was chosen."""
+    symbols = logits[:, : END + 1].clone()
     scores[:, PAD] = scores[:, START] = -torch.inf
     best, words = kernels.top(scores, min(count, scores.shape[1]))
 
@@ -138,7 +150,7 @@ def _merge(
     candidates: _Candidates, prefixes: Prefixes, context: int, hooks: Sequence[Hook]
 ) -> None:
     """Of the extensions that neither the model nor a hook can tell apart, drop all but the best."""
-    tokens, (rows, count) = prefixes.tokens, candidates.words.shape
+    tokens, rows = prefixes.tokens, len(candidates.words)
     recent = tokens[:, max(0, tokens.shape[1] - context + 1) :]
     past = [prefixes.sentences.unsqueeze(1), recent, *(hook.memory(tokens) for hook in hooks)]
     _, histories = torch.cat(past, 1).unique(dim=0, return_inverse=True)
@@ -147,7 +159,7 @@ def _merge(
     order = totals.argsort(descending=True, stable=True)
     order = order[states[order].argsort(stable=True)]
     is_beaten = states[order[1:]] == states[order[:-1]]
-    candidates.scores.view(rows * count)[order[1:][is_beaten]] = -torch.inf
+    candidates.scores.view(-1)[order[1:][is_beaten]] = -torch.inf
 
 
 def _extend(
@@ -156,7 +168,7 @@ def _extend(
     """Each sentence's `width` best extensions, and the row that each one grew from."""
     totals = (beam.scores.unsqueeze(1) + candidates.scores).view(sentences, -1)
     scores, chosen = totals.topk(min(width, totals.shape[1]), 1)
-    starts = torch.arange(sentences, device=totals.device).unsqueeze(1) * totals.shape[1]
+    starts = torch.arange(sentences).unsqueeze(1) * totals.shape[1]
     chosen = (chosen + starts).flatten()
     parents = chosen // candidates.words.shape[1]
     earlier = [] if beam.backpointers is None else [beam.backpointers[parents]]
@@ -193,7 +205,7 @@ class _Finished:
             if new.backpointers is not None:
                 path = new.backpointers[row].tolist()
                 own = [step[at] for step, at in zip(steps, path, strict=True)]
-                attention = torch.stack(own)[:, : self._source_lengths[sentence]].cpu()
+                attention = torch.stack(own)[:, : self._source_lengths[sentence]]
             best = self.lists[sentence]
             best.append(Hypothesis(tokens[row], log_probs[row], scores[row], attention))
             best.sort(key=lambda hypothesis: -hypothesis.score)

@@ -41,8 +41,9 @@ class Shortlist(NamedTuple):
     def narrowed(self, model: Model[Any]) -> Model[Any]:
         return model.with_members(lambda member: _Narrowed(member, self))
 
-    def restored(self, found: Hypothesis) -> Hypothesis:
-        return replace(found, tokens=self.words[found.tokens].tolist())
+    def restored(self, lists: list[list[Hypothesis]]) -> list[list[Hypothesis]]:
+        words = self.words.tolist()
+        return [[replace(x, tokens=[words[n] for n in x.tokens]) for x in found] for found in lists]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
-"""`Linear`, which on a CPU does once for a whole batch what `nn.Linear` does at every position.
+"""`Linear`, which does once for a whole batch what `nn.Linear` does at every position.
 
-It lays its weights out for the kernel once, and takes their gradient in one matmul.
+It takes its weights' gradient in one matmul, and on a CPU lays them out for the kernel once.
 """
 
 from collections.abc import Iterator, MutableMapping
@@ -54,7 +54,8 @@ class Linear(nn.Linear):
 
     def _prepared(self) -> "_Prepared | None":
         layers = _PREPARED.get()
-        if layers is None or not self.weight.is_cpu or self.weight.numel() < SMALLEST:
+        gains = self.weight.numel() >= SMALLEST if self.weight.is_cpu else torch.is_grad_enabled()
+        if layers is None or not gains:
             return None
         if (prepared := layers.get(self)) is None:
             prepared = layers[self] = _Prepared(self.weight, self.bias)

@@ -21,9 +21,9 @@ def onednn_packed(weight: Tensor) -> Tensor:
     return packed
 
 
-def set_gradient_divisor(fused_optimizer: Any, divisor: Tensor) -> None:
-    """A fused kernel divides by it as it goes, which saves a pass over the gradients."""
-    fused_optimizer.grad_scale = divisor
+def scale_or_skip(fused_optimizer: Any, divisor: Tensor | None, is_skipped: Tensor) -> None:
+    """A fused kernel reads both as it goes, which saves a pass over the gradients and a wait."""
+    fused_optimizer.grad_scale, fused_optimizer.found_inf = divisor, is_skipped.float()
 
 
 def with_children(module: nn.Module, children: dict[str, nn.Module]) -> Any:

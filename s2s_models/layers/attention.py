@@ -29,7 +29,8 @@ def dot_energy(query: Tensor, keys: Tensor) -> Tensor:
 
 def attention_weights(energy: Tensor, is_padding: Tensor) -> Tensor:
     """The softmax of (batch, width, source) over the source's words."""
-    return energy.masked_fill(is_padding.unsqueeze(1), -torch.inf).softmax(-1)
+    # With no type, autocast would copy them to fp32, and the next product back again.
+    return energy.masked_fill(is_padding.unsqueeze(1), -torch.inf).softmax(-1, energy.dtype)
 
 
 def attend(energy: Tensor, memory: Annotations) -> tuple[Tensor, Tensor]:

@@ -5,6 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from s2s.s2s_models.fast.gated_loop import gated_states
 from s2s.s2s_models.fast.kernels import tanh
 from s2s.s2s_models.fast.linear import Linear
 from s2s.s2s_models.layers.lstm import full_precision
@@ -61,6 +62,24 @@ class TorchUnit(nn.GRU):
         with full_precision(inputs.device):
             states: Tensor = self(inputs)[0]
         return states
+
+
+def read_each(*pairs: tuple[GatedUnit | TorchUnit, Tensor]) -> list[Tensor]:
+    """Each unit's `read` of its own inputs. The units and the inputs are alike in shape."""
+    gated = [(unit, inputs) for unit, inputs in pairs if isinstance(unit, GatedUnit)]
+    if gated and pairs[0][1].is_cuda:
+        return read_together(*gated)
+    return [unit.read(inputs) for unit, inputs in pairs]
+
+
+def read_together(*pairs: tuple[GatedUnit, Tensor]) -> list[Tensor]:
+    states = gated_states(
+        torch.stack([unit.input(inputs.transpose(0, 1)) for unit, inputs in pairs], 1),
+        torch.stack([unit.gates.weight for unit, _ in pairs]),
+        torch.stack([unit.candidate.weight for unit, _ in pairs]),
+        pairs[0][0].update_keeps,
+    )
+    return [*states.permute(1, 2, 0, 3).unbind(0)]
 
 
 def maxout(values: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import PackedSequence
 
 from s2s.s2s_models.fast import torch_private
 from s2s.s2s_models.fast.cuda_graphs import is_recording
@@ -64,12 +64,14 @@ class LSTMEncoder(nn.Module):
         `lengths` is on the CPU, and `padding` is a mask, (batch, source).
         """
         after, states = [], inputs
+        is_packed = inputs.is_cuda and not is_recording()
+        packing = Packing.of(lengths, inputs) if is_packed else None
         with full_precision(inputs.device):
             for depth, layer in enumerate(self.layers):
                 assert isinstance(layer, nn.LSTM)
                 states = self.dropout(states) if depth else states
-                if states.is_cuda and not is_recording():
-                    states, cell = read_packed(layer, states, lengths)
+                if packing:
+                    states, cell = packing.read(layer, states)
                 else:
                     states, cell = _read_padded(layer, states, padding)
                 size, last = layer.hidden_size, last_states(states, padding)
@@ -78,15 +80,32 @@ class LSTMEncoder(nn.Module):
         return states.contiguous(), LSTMState.of(after)
 
 
-def read_packed(layer: nn.LSTM, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-    """The states, and the last m, as `nn.LSTM` lays it out."""
-    # Sorted here, because torch's own sorting fetches the order back from the device, and waits.
-    lengths, order = lengths.sort(descending=True, stable=True)
-    order, back = (rows.to(inputs.device, non_blocking=True) for rows in (order, order.argsort()))
-    packed = pack_padded_sequence(inputs.index_select(0, order), lengths, batch_first=True)
-    packed, (_, cell) = layer(packed)
-    states = pad_packed_sequence(packed, batch_first=True, total_length=inputs.shape[1])[0]
-    return states.index_select(0, back), cell.index_select(1, back)
+class Packing(NamedTuple):
+    """Where each word stands in a `PackedSequence`.
+
+    torch's own packing takes a kernel for each position, and waits for the device to sort.
+    """
+
+    words: Tensor  # (words,): their places in (batch × source)
+    rows: Tensor  # (batch,): each one's rank by length
+    sizes: Tensor  # (longest,), on the CPU: how many rows reach each position
+
+    @classmethod
+    def of(cls, lengths: Tensor, inputs: Tensor) -> Self:
+        lengths, order = lengths.sort(descending=True, stable=True)
+        positions = torch.arange(int(lengths[0])).unsqueeze(1)
+        is_word = positions < lengths
+        indices = (order * inputs.shape[1] + positions)[is_word], order.argsort()
+        words, rows = (index.to(inputs.device, non_blocking=True) for index in indices)
+        return cls(words, rows, is_word.sum(1))
+
+    def read(self, layer: nn.LSTM, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """The states, and the last m, as `nn.LSTM` lays it out."""
+        flat = inputs.flatten(0, 1)
+        packed, (_, cell) = layer(PackedSequence(flat.index_select(0, self.words), self.sizes))
+        zeros = packed.data.new_zeros(len(flat), packed.data.shape[1])
+        states = zeros.index_copy(0, self.words, packed.data)
+        return states.unflatten(0, inputs.shape[:2]), cell.index_select(1, self.rows)
 
 
 def _read_padded(layer: nn.LSTM, inputs: Tensor, is_padding: Tensor) -> tuple[Tensor, Tensor]:

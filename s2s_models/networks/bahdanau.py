@@ -13,7 +13,7 @@ from s2s.s2s_models.fast.kernels import Dropout
 from s2s.s2s_models.fast.linear import Linear
 from s2s.s2s_models.interface import DecoderState, Loss, Model, NoMemory, Step
 from s2s.s2s_models.layers.attention import Annotations, additive_energy, attend
-from s2s.s2s_models.layers.gated import GatedUnit, encoder_unit, initialise, maxout
+from s2s.s2s_models.layers.gated import GatedUnit, encoder_unit, initialise, maxout, read_each
 from s2s.s2s_models.layers.output import OutputLayer
 from s2s.s2s_models.layers.sequences import last_states, reverse_words
 from s2s.s2s_models.networks.settings import BahdanauSettings
@@ -60,11 +60,13 @@ class RNNsearch(Model[_State]):
     def encode(self, batch: Batch) -> _State:
         is_padding = batch.source == PAD
         words = self.dropout(self.source_embedding(batch.source))
-        forward = self.forward_encoder.read(words)
         if not self.has_attention:
+            (forward,) = read_each((self.forward_encoder, words))
             context = self.dropout(last_states(forward, is_padding))
             return DecoderState(NoMemory(), _Recurrent(self.first_state(context).tanh(), context))
-        backward = self.backward_encoder.read(reverse_words(words, is_padding))
+        forward, backward = read_each(
+            (self.forward_encoder, words), (self.backward_encoder, reverse_words(words, is_padding))
+        )
         backward = reverse_words(backward, is_padding)
         annotations = self.dropout(torch.cat([forward, backward], -1))  # eq. 7
         first = self.first_state(backward[:, 0]).tanh()  # s_0, A.2.2

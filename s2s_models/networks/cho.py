@@ -12,7 +12,7 @@ from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.fast.kernels import Dropout, tanh
 from s2s.s2s_models.fast.linear import Linear
 from s2s.s2s_models.interface import DecoderState, Loss, Model, NoMemory, Step
-from s2s.s2s_models.layers.gated import GatedUnit, encoder_unit, initialise, maxout
+from s2s.s2s_models.layers.gated import GatedUnit, encoder_unit, initialise, maxout, read_each
 from s2s.s2s_models.layers.output import OutputLayer
 from s2s.s2s_models.layers.sequences import last_states
 from s2s.s2s_models.networks.settings import ChoSettings
@@ -64,7 +64,7 @@ class EncoderDecoder(Model[_State]):
         if not self.has_encoder:
             zeros = (self.output.bias.new_zeros(len(batch), size) for size in self.sizes)
             return DecoderState(NoMemory(), _Recurrent(*zeros))
-        states = self.encoder.read(self.dropout(self.source_embedding(batch.source)))
+        (states,) = read_each((self.encoder, self.dropout(self.source_embedding(batch.source))))
         summary = self.dropout(self.summary(last_states(states, batch.source == PAD)).tanh())  # c
         first = self.first_state(summary).tanh()  # g_0
         return DecoderState(

@@ -1,63 +1,58 @@
 """One batch's gradient, which is the same for any number of devices and micro-batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor, nn
-from torch.nn.parallel import DistributedDataParallel
+from torch import Tensor
 
 from s2s.s2s_models.batches import Batch, Corpus
+from s2s.s2s_models.device import Room
 from s2s.s2s_models.fast import cuda_graphs
 from s2s.s2s_models.fast.allocator import Heap
 from s2s.s2s_models.fast.cpu import gains_from_bf16
 from s2s.s2s_models.fast.linear import fixed_weights
-from s2s.s2s_models.interface import Loss, Model
+from s2s.s2s_models.interface import Model
 from s2s.s2s_models.ragged import Rows
 from s2s.s2s_models.settings import TrainSettings
 from s2s.s2s_models.training.distributed import ProcessGroup
+
+_MOST_GRAPHS = 1000
 
 
 class LocalBatch(NamedTuple):
     """This process's part of a batch."""
 
+    rows: Rows
     micro_batches: list[Batch]
     counts: bool  # false for a dummy, in a batch with fewer pairs than there are devices
     pairs: int  # of the whole batch
     tokens: int  # of the whole batch's targets
 
 
-class _Objective(nn.Module):
-    """DistributedDataParallel watches `forward` alone."""
-
-    def __init__(self, model: Model[Any], smoothing: float) -> None:
-        super().__init__()
-        self.model, self._smoothing = model, smoothing
-
-    def forward(self, batch: Batch) -> Loss:
-        with fixed_weights():
-            return self.model.loss(batch, self._smoothing)
-
-
 class Gradient:
     def __init__(
-        self, model: Model[Any], corpus: Corpus, settings: TrainSettings, group: ProcessGroup
+        self,
+        model: Model[Any],
+        corpus: Corpus,
+        settings: TrainSettings,
+        group: ProcessGroup,
+        say: Callable[[str], None] = lambda message: None,
     ) -> None:
-        self._corpus, self._settings, self._group = corpus, settings, group
+        self._model, self._corpus, self._settings, self._group = model, corpus, settings, group
         self._device, self._mixed = model.device, _takes_bf16(settings.precision, model.device)
-        self._heap = Heap()
-        self._objective: nn.Module = _Objective(model, settings.label_smoothing)
-        if group.size > 1:
-            self._objective = DistributedDataParallel(self._objective, broadcast_buffers=False)
+        self._heap, self._trained = Heap(), [x for x in model.parameters() if x.requires_grad]
+        halved = "the GPU's memory ran out, so it goes on with micro_batch: {}"
+        self._room = Room(settings.micro_batch, lambda rows: say(halved.format(rows)))
         is_recorded = settings.cuda_graphs and cuda_graphs.Recorder.suits(self._device)
-        self._graphs = cuda_graphs.Graphs(limit=1000) if is_recorded else None
+        self._graphs = cuda_graphs.Graphs(_MOST_GRAPHS) if is_recorded else None
         # A graph adds to the very tensors that it was recorded with.
-        trained = [weight for weight in model.parameters() if is_recorded and weight.requires_grad]
-        self._fixed_gradients = [(weight, torch.zeros_like(weight)) for weight in trained]
+        self._fixed_gradients = [torch.zeros_like(x) for x in self._trained if is_recorded]
 
     def prefetch(self, batches: Iterable[Rows]) -> Iterator[LocalBatch]:
         """Each local batch is built while the one before it trains."""
@@ -69,35 +64,44 @@ class Gradient:
 
     def _local_batch(self, rows: Rows) -> LocalBatch:
         own = rows[self._group.rank :: self._group.size]
-        taken, size = own if len(own) else rows[:1], self._settings.micro_batch or len(rows)
-        batches = [self._corpus.batch(taken[at : at + size]) for at in range(0, len(taken), size)]
-        if self._graphs:
-            batches = [batch.widened(cuda_graphs.WIDTH_STEP) for batch in batches]
-        if self._device.type == "cuda":
-            batches = [batch.pinned() for batch in batches]
+        taken = own if len(own) else rows[:1]
         assert self._corpus.target is not None
         tokens = int(self._corpus.target.lengths(rows).sum()) + len(rows)
-        return LocalBatch(batches, bool(len(own)), len(rows), tokens)
+        batches = self._cut(taken, self._room.rows or len(taken))
+        return LocalBatch(taken, batches, bool(len(own)), len(rows), tokens)
+
+    def _cut(self, rows: Rows, size: int) -> list[Batch]:
+        batches = [self._corpus.batch(rows[at : at + size]) for at in range(0, len(rows), size)]
+        if self._graphs:
+            batches = [batch.widened(cuda_graphs.WIDTH_STEP) for batch in batches]
+        return [batch.pinned() for batch in batches] if self._device.type == "cuda" else batches
 
     def add(self, local: LocalBatch) -> Tensor:
-        """Returns the local batch's summed loss. Nothing here waits for the device."""
+        """Returns the whole batch's summed loss. Nothing here waits for the device."""
         self._heap.release_holes()
-        objective, losses = self._objective, []
-        divisor = local.tokens if self._settings.loss_per == "token" else local.pairs
-        weight = self._group.size * local.counts / divisor  # the processes' gradients are averaged
-        for trained, place in self._fixed_gradients:
+        nll = self._room.fitted(len(local.rows), partial(self._passes, local))
+        # Only now do the processes meet, so that each can run out of memory by itself.
+        self._group.add_up([nll, *(x.grad for x in self._trained if x.grad is not None)])
+        return nll
+
+    def _passes(self, local: LocalBatch, size: int) -> Tensor:
+        batches = local.micro_batches
+        if len(batches[0]) > size:
+            self._graphs = self._graphs and cuda_graphs.Graphs(_MOST_GRAPHS)
+            batches = self._cut(local.rows, size)
+        for trained in self._trained:
+            trained.grad = None
+        for trained, place in zip(self._trained, self._fixed_gradients, strict=False):
             trained.grad = place.zero_()
-        for batch in local.micro_batches:
-            has_more = batch is not local.micro_batches[-1]
-            is_parallel = isinstance(objective, DistributedDataParallel)
-            with objective.no_sync() if is_parallel and has_more else nullcontext():  # type: ignore[operator]
-                work = self._replay if self._graphs else self._backward
-                losses.append(work(batch.to(self._device), weight))
+        divisor = local.tokens if self._settings.loss_per == "token" else local.pairs
+        work = self._replay if self._graphs else self._backward
+        losses = [work(batch.to(self._device), local.counts / divisor) for batch in batches]
         return torch.stack(losses).sum() * int(local.counts)
 
     def _backward(self, batch: Batch, weight: Tensor | float) -> Tensor:
-        with torch.autocast(self._device.type, torch.bfloat16) if self._mixed else nullcontext():
-            loss: Loss = self._objective(batch)
+        mixed = torch.autocast(self._device.type, torch.bfloat16) if self._mixed else nullcontext()
+        with mixed, fixed_weights():
+            loss = self._model.loss(batch, self._settings.label_smoothing)
         (loss.objective * weight).backward()
         return loss.nll.sum()
 

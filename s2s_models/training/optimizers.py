@@ -24,23 +24,29 @@ def build_optimizer(
         decay = settings.weight_decay
         return torch.optim.AdamW(trained, betas=betas, weight_decay=decay, fused=True)
     if settings.optimizer == "sgd":
-        return torch.optim.SGD(trained, momentum=settings.momentum, fused=True)
+        sgd = torch.optim.SGD(trained, momentum=settings.momentum, fused=True)
+        for weight in trained if settings.momentum else ():  # a skipped first step leaves noise
+            sgd.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+        return sgd
     return torch.optim.Adadelta(trained, rho=0.95, eps=1e-6, foreach=True)  # Bahdanau 2015, B.2
 
 
 def update(optimizer: torch.optim.Optimizer, rate: float, clip_norm: float | None) -> Tensor:
-    """Take one step with the gradient clipped to `clip_norm`. Returns its norm before that."""
+    """Take one step with the gradient clipped to `clip_norm`. Returns its norm before that.
+
+    A gradient that is not finite changes no weight.
+    """
     (group,) = optimizer.param_groups
     group["lr"] = rate
     gradients = [weight.grad for weight in group["params"] if weight.grad is not None]
     norm = nn.utils.get_total_norm(gradients)
-    if clip_norm is not None:
-        excess = (norm / clip_norm).clamp(min=1)
-        if group.get("fused"):
-            torch_private.set_gradient_divisor(optimizer, excess)
-        else:
-            for gradient in gradients:
-                gradient /= excess
+    is_skipped = ~norm.isfinite()
+    excess = None if clip_norm is None else (norm / clip_norm).clamp(min=1)
+    if group.get("fused"):
+        torch_private.scale_or_skip(optimizer, excess, is_skipped)
+    else:  # Adadelta, which a gradient of zero does not move
+        for gradient in gradients:
+            (gradient if excess is None else gradient.div_(excess)).masked_fill_(is_skipped, 0)
     optimizer.step()
     optimizer.zero_grad()
     return norm

@@ -13,8 +13,9 @@ from s2s.errors import S2SError
 from s2s.s2s_models import checkpoint
 from s2s.s2s_models.batches import Corpus, steps_per_epoch, training_order
 from s2s.s2s_models.decoding.likelihood import perplexity
+from s2s.s2s_models.device import best_device
 from s2s.s2s_models.fast.allocator import reused_memory
-from s2s.s2s_models.interface import Model, best_device
+from s2s.s2s_models.interface import Model
 from s2s.s2s_models.layers.output import OutputLayer
 from s2s.s2s_models.settings import TrainSettings
 from s2s.s2s_models.training.backward import Gradient, LocalBatch
@@ -22,6 +23,8 @@ from s2s.s2s_models.training.distributed import ProcessGroup
 from s2s.s2s_models.training.optimizers import build_optimizer, learning_rate, update
 
 _LOG_EVERY = 50  # steps; only then does the host wait for the device
+_MOST_SKIPPED = 10  # batches whose gradient is not finite, and one more for each 1,000 steps
+_STEADIER = "Lower train.rate, or set train.clip_norm."
 _CHECKPOINT_SECONDS = 60.0
 _CHECKPOINT_SHARE = 0.02  # of the time at most, which spaces out a large model's checkpoints
 
@@ -47,6 +50,7 @@ class Progress:
     validations: list[dict[str, float]] = field(default_factory=list)
     best_step: int = 0  # of the chosen checkpoint
     best: dict[str, float] = field(default_factory=dict)  # its validation figures
+    skipped: int = 0  # batches
     tokens: int = 0
     seconds: float = 0.0  # in training steps, without validation
     curves: list[tuple[int, dict[str, float]]] = field(default_factory=list)
@@ -82,7 +86,7 @@ class Trainer:
         by_epochs = math.ceil((settings.epochs or 0) * self._steps_per_epoch)
         self._last_step = settings.steps or by_epochs
         self._group = ProcessGroup()
-        self._gradient = Gradient(self.model, train, settings, self._group)
+        self._gradient = Gradient(self.model, train, settings, self._group, observer.say)
 
     @reused_memory()
     def run(self) -> None:
@@ -98,6 +102,8 @@ class Trainer:
             batches = training_order(self._train, self._settings, epoch, position)
             for batch in self._gradient.prefetch(batches):
                 self._take_step(batch)
+                if progress.step % self._steps_per_epoch == 0:
+                    self.model.end_epoch()
                 is_validation = progress.step % validate_every == 0
                 is_checkpoint = time.monotonic() >= self._next_checkpoint
                 if is_validation or progress.step % _LOG_EVERY == 0 or self._is_done():
@@ -137,21 +143,33 @@ class Trainer:
 
     def _log_training(self) -> None:
         window, self._window = self._window, _Window()
-        nll = float(self._group.all_reduce(torch.as_tensor(window.nll)))
-        loss = self._finite(nll / window.tokens, "the training loss")
+        nll, norm, tokens, taken = torch.as_tensor(window.sums).tolist()
         seconds = time.perf_counter() - window.started
         self.progress.tokens += window.tokens
         self.progress.seconds += seconds
+        self._note_skipped(window.steps - round(taken))
+        if not taken:
+            return
+        loss = self._finite(nll / tokens, "the training loss")
         self._point(
             {
                 "train/loss": loss,
                 "train/perplexity": math.exp(min(loss, 700)),  # a float overflows past e^709
-                "train/gradient_norm": float(window.norm) / window.steps,
+                "train/gradient_norm": norm / taken,
                 "train/rate": window.rate,
                 "train/tokens_per_second": window.tokens / seconds,
                 "train/epoch": self.progress.step / self._steps_per_epoch,
             }
         )
+
+    def _note_skipped(self, count: int) -> None:
+        progress = self.progress
+        progress.skipped += count
+        found = f"{progress.skipped} of {progress.step:,} gradients were not finite"
+        if progress.skipped > min(_MOST_SKIPPED + progress.step // 1000, progress.step - 1):
+            raise S2SError(f"training diverged: {found}. {_STEADIER}")
+        if count:
+            self._observer.say(f"{found}, and their batches were skipped")
 
     def _validate(self) -> None:
         settings, progress = self._settings, self.progress
@@ -193,8 +211,7 @@ class Trainer:
     def _finite(self, value: float, name: str) -> float:
         if not math.isfinite(value):
             raise S2SError(
-                f"training diverged: {name} is {value} at step {self.progress.step}. "
-                "Lower train.rate, or set train.clip_norm."
+                f"training diverged: {name} is {value} at step {self.progress.step}. {_STEADIER}"
             )
         return value
 
@@ -240,9 +257,10 @@ class _Window:
     steps: int = 0
     tokens: int = 0
     rate: float = 0.0
-    nll: torch.Tensor | float = 0.0
-    norm: torch.Tensor | float = 0.0
+    # Over the steps that were not skipped: the loss, the gradient's norm, the tokens, and 1.
+    sums: torch.Tensor | float = 0.0
 
     def add(self, nll: torch.Tensor, norm: torch.Tensor, tokens: int, rate: float) -> None:
-        self.nll, self.norm = nll + self.nll, norm + self.norm
+        own = torch.stack([nll, norm, torch.full_like(nll, tokens), torch.ones_like(nll)])
+        self.sums = own.masked_fill(~norm.isfinite(), 0) + self.sums
         self.steps, self.tokens, self.rate = self.steps + 1, self.tokens + tokens, rate

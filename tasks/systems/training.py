@@ -87,11 +87,11 @@ def _on_devices(train: _Train[S], job: Job, settings: S) -> Result:
 
 
 def _as_rank(train: _Train[S], job: Job, settings: S, scratch: Path, rank: int) -> Result:
-    from s2s.s2s_models.training.distributed import join_process_group
+    from s2s.s2s_models.training.distributed import joined
 
-    join_process_group(rank, settings.train.devices, scratch / "meeting")
     unread = RelayedReporter(Path(os.devnull))
-    return train(replace(job, report=unread) if rank else job, settings, not rank)
+    with joined(rank, settings.train.devices, scratch / "meeting"):
+        return train(replace(job, report=unread) if rank else job, settings, not rank)
 
 
 def fit(
@@ -121,6 +121,7 @@ def fit(
             "seconds": progress.seconds,
             "mean_tokens_per_second": progress.tokens / progress.seconds,
             "best_step": progress.best_step,
+            **({"skipped_batches": progress.skipped} if progress.skipped else {}),
             **{f"best_valid_{name}": value for name, value in progress.best.items()},
         },
         perplexity=as_measurement(progress.best["perplexity"], words, valid.target),
@@ -129,12 +130,12 @@ def fit(
 
 def check_memory(model: "torch.nn.Module", train: TrainSettings) -> None:
     """Linux would grant the memory and then kill the whole run, with its other systems."""
-    import torch
+    from s2s.s2s_models.device import best_device
 
     weights = sum(weight.numel() for weight in model.parameters())
     states = bool(train.momentum) if train.optimizer == "sgd" else 2
     # On a GPU, the host holds only what a checkpoint does: the weights, the best, and the states.
-    copies = 2 + states if torch.cuda.is_available() else (2 + states) * train.devices + 1
+    copies = 2 + states if best_device().type == "cuda" else (2 + states) * train.devices + 1
     needed, memory = 4 * weights * copies, memory_bytes()
     if needed > memory:
         raise S2SError(

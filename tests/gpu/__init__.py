@@ -1,0 +1,1 @@
+"""These run on a real GPU, or through `make test-simulated-gpu`, and skip without either."""

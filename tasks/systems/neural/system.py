@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,10 +18,12 @@ from s2s.s2s_models.decoding.hooks import Forbid, Hook, NoRepeats, SourceWordsOn
 from s2s.s2s_models.decoding.likelihood import log_probs
 from s2s.s2s_models.decoding.search import Hypothesis, search
 from s2s.s2s_models.decoding.shortlist import Shortlist
+from s2s.s2s_models.device import Room, best_device
 from s2s.s2s_models.fast.allocator import reused_memory
 from s2s.s2s_models.fast.cuda_graphs import with_recorded_steps
 from s2s.s2s_models.fast.linear import fixed_weights
-from s2s.s2s_models.interface import Model, best_device
+from s2s.s2s_models.interface import Model
+from s2s.s2s_models.ragged import Rows
 from s2s.s2s_models.settings import UNKNOWN
 from s2s.tasks.systems.api import Attention, Decoding, Output, Request
 from s2s.tasks.systems.kinds import load_system
@@ -90,9 +93,13 @@ class NeuralSystem:
         # A single batch would not repay the recording.
         if request.decoding.cuda_graphs and self.takes_cuda_graphs and len(filled) > batch_size:
             model = with_recorded_steps(model)
-        for rows in evaluation_order(corpus, batch_size):
+
+        def searched(rows: Rows) -> list[list[Hypothesis]]:
             is_pictured = filled[rows.min()] < request.keep_attention
-            found = self._search(model, corpus.batch(rows).to(model.device), request, is_pictured)
+            return self._search(model, corpus.batch(rows).to(model.device), request, is_pictured)
+
+        room, batches = Room(batch_size), evaluation_order(corpus, batch_size)
+        for rows, found in chain.from_iterable(room.in_pieces(x, searched) for x in batches):
             for row, hypotheses in zip(rows, found, strict=True):
                 index = filled[row]
                 results[index] = [
@@ -131,7 +138,7 @@ class NeuralSystem:
             or decoding.unknown == "replace"
             or self._keeps_verbatim(decoding),
         )
-        return [[*map(shortlist.restored, some)] for some in found] if shortlist else found
+        return shortlist.restored(found) if shortlist else found
 
     def rescore(
         self, sources: Sequence[Source], targets: Sequence[Target], request: Request

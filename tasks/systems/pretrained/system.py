@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 
-from s2s.s2s_models.interface import best_device
+from s2s.s2s_models.device import Room, best_device
+from s2s.s2s_models.ragged import Rows
 from s2s.tasks.engine.transformers_log import quietly
 from s2s.tasks.systems.api import Output, Request
 from s2s.tasks.systems.neural.marks import Target
@@ -47,15 +49,20 @@ class PretrainedSystem:
         results = [[Output("", "", {"log_prob": 0.0}, 0.0)] for _ in sources]
         filled = [index for index, source in enumerate(sources) if source.text.strip()]
         done, most = len(sources) - len(filled), _MOST_POSITIONS // request.beam
-        for batch in by_length(filled, rows, request.batch_size, most):
-            request.advance(done)
-            lists = self._search([rows[index] for index in batch], request)
+
+        def searched(batch: Rows) -> list[list[Hypothesis]]:
+            return self._search([rows[index] for index in batch], request)
+
+        room, batches = Room(None), by_length(filled, rows, request.batch_size, most)
+        pieces = (room.in_pieces(np.array(batch), searched) for batch in batches)
+        request.advance(done)
+        for batch, lists in chain.from_iterable(pieces):
             flat = [one for found in lists for one in found]
             texts = self.tokenizer.batch_decode([x.ids for x in flat], skip_special_tokens=True)
             outputs = iter(self._outputs(flat, [text.strip() for text in texts], request))
             for index, found in zip(batch, lists, strict=True):
                 results[index] = [*islice(outputs, len(found))]
-            done += len(batch)
+            request.advance(done := done + len(batch))
         return results
 
     @torch.inference_mode()

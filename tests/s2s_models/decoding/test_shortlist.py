@@ -37,7 +37,7 @@ def shortlisted(model, candidates, commonest, hooks=()):
     shortlist = Shortlist.of(batch_of(SOURCES), candidates, commonest, TARGET_WORDS)
     settings = SearchSettings(length_penalty=1, merge=True)
     found = search(shortlist.narrowed(model), shortlist.batch, 3, settings, 3, hooks)
-    return [[*map(shortlist.restored, some)] for some in found], settings
+    return shortlist.restored(found), settings
 
 
 def assert_same(found, expected):

@@ -135,7 +135,7 @@ def test_the_padded_lstm_equals_torchs_packed_one(dtype):
     found = []
     for states, cell in (
         lstm._read_padded(layer, inputs, is_padding),
-        lstm.read_packed(layer, inputs, lengths),
+        lstm.Packing.of(lengths, inputs).read(layer, inputs),
     ):
         states = states[~is_padding]
         loss = states.sin().sum() + cell.square().sum()

@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -6,12 +5,12 @@ import pytest
 import torch
 
 from s2s.s2s_models.fast.cpu import gains_from_bf16
-from s2s.s2s_models.layers.lstm import _read_padded, read_packed
+from s2s.s2s_models.layers.gated import GatedUnit, read_together
 from s2s.s2s_models.settings import TrainSettings
 from s2s.s2s_models.training.backward import Gradient
 from s2s.s2s_models.training.distributed import ProcessGroup
 from s2s.s2s_models.training.optimizers import build_optimizer, update
-from tests.s2s_models.small import VARIANTS, every_variant, lively_model, reversal_corpus
+from tests.s2s_models.small import every_variant, lively_model, reversal_corpus
 
 CORPUS, SETTINGS = reversal_corpus(11), TrainSettings(steps=1, label_smoothing=0.1)
 
@@ -32,44 +31,35 @@ def test_a_batch_in_several_passes_has_the_gradient_of_the_whole(settings):
     torch.testing.assert_close(*found)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "name",
-    ["cho", "sutskever", "bahdanau", "luong", "abs", "ras-lstm", "s2s-a-at-mp-gsa", "transformer"],
-)
-def test_a_step_reads_no_value_back_from_the_device(name, monkeypatch):
-    """Tensors on `meta` have no values, so any such read raises. It has no autocast either."""
-    monkeypatch.setattr(torch, "autocast", lambda *device, **options: nullcontext())
-    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *device: False)
-    model = lively_model(VARIANTS[name]).to("meta").train()
-    assert add_gradient(model, SETTINGS).is_meta
-
-
-def test_the_gpus_way_through_an_lstm_equals_the_cpus():
+@pytest.mark.parametrize("update_keeps", [False, True])
+def test_the_gpus_loop_over_gated_units_equals_autograds(update_keeps):
     torch.manual_seed(0)
-    layer, lengths = (
-        torch.nn.LSTM(3, 4, batch_first=True, bidirectional=True),
-        torch.tensor([2, 5, 1, 5]),
-    )
-    inputs, is_padding = torch.randn(4, 5, 3), torch.arange(5) >= lengths[:, None]
-    packed, padded = read_packed(layer, inputs, lengths), _read_padded(layer, inputs, is_padding)
-    torch.testing.assert_close(packed[0][~is_padding], padded[0][~is_padding])
-    torch.testing.assert_close(packed[1], padded[1])
+    pairs = [
+        (GatedUnit(3, 4, update_keeps).double(), torch.randn(2, 5, 3).double().requires_grad_())
+        for _ in range(2)
+    ]
+    leaves, found = [x for unit, inputs in pairs for x in (inputs, *unit.parameters())], []
+    for forward, backward in (read_together(*pairs), [unit.read(x) for unit, x in pairs]):
+        loss = forward.sin().sum() + backward.square().sum()
+        found.append([forward, backward, *torch.autograd.grad(loss, leaves)])
+    torch.testing.assert_close(*found)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@every_variant
-def test_a_step_never_waits_for_the_gpu(settings):
-    model = lively_model(settings).cuda().train()
-    optimizer = build_optimizer(model.parameters(), SETTINGS)
-    try:
-        for mode in ("default", "error"):  # the first step sets up the optimiser
-            torch.cuda.set_sync_debug_mode(mode)
-            nll = add_gradient(model, SETTINGS)
-            update(optimizer, 0.01, 1.0)
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-    assert nll.isfinite()
+@pytest.mark.parametrize("clip_norm", [None, 1.0])
+@pytest.mark.parametrize(
+    "changes", [{}, {"optimizer": "sgd", "momentum": 0.8}, {"optimizer": "adadelta"}], ids=str
+)
+def test_a_gradient_that_is_not_finite_leaves_no_trace(changes, clip_norm):
+    found = []
+    for gradients in ([2.0, -1.0], [torch.nan, torch.inf, 2.0, -1.0]):
+        weight = torch.nn.Parameter(torch.ones(3))
+        optimizer = build_optimizer([weight], replace(SETTINGS, **changes))
+        for gradient in gradients:
+            weight.grad = torch.tensor([gradient, 1.0, 0.0])
+            update(optimizer, 0.1, clip_norm)
+        found.append(weight)
+    assert found[0].equal(found[1])
+    assert found[0][1] < 1
 
 
 def test_mixed_precision_is_taken_only_on_a_cpu_that_gains_from_it():

@@ -10,13 +10,13 @@ from s2s.s2s_models.decoding.likelihood import perplexity
 from s2s.s2s_models.decoding.search import search
 from s2s.s2s_models.settings import SearchSettings, TrainSettings
 from s2s.s2s_models.training import trainer as trainer_module
+from s2s.s2s_models.training.backward import Gradient
 from s2s.s2s_models.training.trainer import Trainer
 from tests.s2s_models.small import (
     SOURCE_WORDS,
     TARGET_WORDS,
     bahdanau,
     batch_of,
-    chopra,
     lively_model,
     luong,
     reversal_corpus,
@@ -30,9 +30,6 @@ TRAIN, VALID = reversal_corpus(40), reversal_corpus(12, seed=1)
 RESTLESS = TrainSettings(
     steps=20, batch_size=8, bucket_batches=2, rate=0.4, schedule="plateau", validate_every=3
 )
-
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 @pytest.fixture(autouse=True)
@@ -280,27 +277,21 @@ def test_divergence_is_named(tmp_path):
         train(tmp_path, replace(RESTLESS, optimizer="sgd", rate=1e30))
 
 
-@needs_gpu
-@pytest.mark.parametrize(
-    "model",
-    [luong(), bahdanau(init="glorot"), rush(), chopra(), zhao(), transformer()],
-    ids=lambda settings: settings.model,
-)
-def test_training_takes_the_gpu(tmp_path, model, monkeypatch):
-    monkeypatch.undo()
-    trainer, watcher = train(tmp_path, replace(RESTLESS, steps=60, rate=0.02), model)
-    curve = watcher.curve("valid/loss")
-    assert trainer.model.device.type == "cuda"
-    assert curve[-1] < curve[0] < math.inf
+def test_a_few_batches_without_a_finite_gradient_are_skipped_and_counted(tmp_path, monkeypatch):
+    spoilt, steps, add = {2, 3, 9}, iter(range(1000)), Gradient.add
 
+    def add_and_spoil(self, local):
+        nll = add(self, local)
+        if next(steps) not in spoilt:
+            return nll
+        next(self._model.parameters()).grad[0] = nll = nll * math.nan
+        return nll
 
-@needs_gpu
-@pytest.mark.parametrize("model", [luong(dropout=0.3), zhao()], ids=["luong", "zhao"])
-def test_a_training_resumes_on_the_gpu_with_the_same_dropout(tmp_path, model, monkeypatch):
-    monkeypatch.undo()
-    settings = replace(RESTLESS, optimizer="sgd", precision="fp32")
-    whole = train(tmp_path / "whole", settings, model)[0]
-    with pytest.raises(Killed):
-        train(tmp_path / "killed", settings, model, kill_at=7)
-    resumed = train(tmp_path / "killed", settings, model)[0]
-    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict())
+    monkeypatch.setattr(Gradient, "add", add_and_spoil)
+    trainer, watcher = train(tmp_path / "few", replace(RESTLESS, rate=0.02))
+    assert trainer.progress.skipped == 3
+    assert "3 of 12 gradients were not finite, and their batches were skipped" in watcher.messages
+    assert all(map(math.isfinite, watcher.curve("train/loss") + watcher.curve("valid/loss")))
+    spoilt.update(range(22, 1000))
+    with pytest.raises(S2SError, match="diverged: 13 of 15 gradients were not finite"):
+        train(tmp_path / "many", replace(RESTLESS, rate=0.02))
