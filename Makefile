@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 LOWEST := $(VENV)-lowest
 WORKSPACE := $(or $(S2S_WORKSPACE),workspace)
 
-.PHONY: demo test test-fast test-long test-lowest lint install pins
+.PHONY: demo test test-fast test-simulated-gpu test-long test-lowest lint install pins
 
 # Runs the recipe $1, and shows what its system $2 makes of the source $3.
 define show
@@ -28,6 +28,9 @@ test: install
 test-fast: install
 	S2S_DATA= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal \
 	    --ignore tests/end_to_end -m 'not long and not slow'
+
+test-simulated-gpu: install
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -p tests.simulated_gpu.plugin tests/gpu
 
 test-long: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,ray]'

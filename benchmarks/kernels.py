@@ -20,6 +20,11 @@ _WIDTHS = ("embedding", "hidden", "alignment", "maxout")
 _STEPS = 8
 
 
+def narrowed(paper: Any) -> Any:
+    narrow = {field.name: 8 for field in fields(paper.model) if field.name in _WIDTHS}
+    return replace(paper, model=replace(paper.model, **narrow), words=(100, 100))
+
+
 def counted(device: Any, work: Iterator[int], times: int) -> tuple[float, float]:
     """Kernels and waits for each turn, after a first that sets things up."""
     next(work)
@@ -42,11 +47,9 @@ def main() -> None:
     from paper_models import PAPERS, searches, steps
 
     for name in given.models or PAPERS:
-        paper = PAPERS[name]
-        narrow = {field.name: 8 for field in fields(paper.model) if field.name in _WIDTHS}
-        paper = replace(paper, model=replace(paper.model, **narrow), words=(100, 100))
+        paper = narrowed(PAPERS[name])
         with device.running():
-            model = paper.build(torch.device("cpu")).to("cuda")
+            model = paper.build(torch.device("cuda"))
             kernels, waits = counted(device, steps(model, paper.corpus(), paper.training), _STEPS)
             line = {"model": name, "kernels_a_step": round(kernels), "waits_a_step": waits}
             if given.operations:

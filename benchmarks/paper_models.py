@@ -48,8 +48,7 @@ class Paper:
 
     def build(self, device: torch.device) -> Model[Any]:
         torch.manual_seed(0)
-        with device:
-            return self.model.build(*self.words)
+        return self.model.build(*self.words).to(device)
 
     def corpus(self, pairs: int = _PAIRS, spread: float = 0.3) -> Corpus:
         """Lengths are log-normal, and words follow Zipf's law."""

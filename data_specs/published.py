@@ -11,6 +11,7 @@ class Row(NamedTuple):
     test_set: str
     beam: int
     values: tuple[float, ...]  # for the paper's metrics
+    metrics: tuple[str, ...] = ()  # if it has others
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,25 @@ def _headlines(name: str, system: str, beam: int, *values: float) -> list[Row]:
     return [Row(name, system, test_set, beam, scores) for test_set, scores in found if scores]
 
 
-def _zhao(model: str, beam: int, sentence: float, paragraph: float) -> list[Row]:
+def _perplexity(name: str, system: str, value: float, test_set: str = "valid") -> Row:
+    return Row(name, system, test_set, 0, (value,), (PERPLEXITY,))
+
+
+def _zhao(model: str, beam: int, sentence: str, paragraph: str) -> list[Row]:
     name = f"Greedy {model}" if beam == 1 else model
     return [
-        Row(f"{name}, {level}", f"{level}-{model}", "test", beam, (bleu,))
-        for level, bleu in {"sentence": sentence, "paragraph": paragraph}.items()
+        Row(f"{name}, {level}", f"{level}-{model}", "test", beam, (*map(float, figures.split()),))
+        for level, figures in {"sentence": sentence, "paragraph": paragraph}.items()
     ]
 
 
+def _rivals(**bleu: float) -> list[Row]:
+    """Earlier systems, as Zhao 2018 cites them."""
+    return [Row(f"{name} et al.", "", "test", 1, (bleu[name],), ("bleu4",)) for name in bleu]
+
+
+PERPLEXITY = "perplexity"
+_QUESTIONS = ("bleu1", "bleu2", "bleu3", "bleu4", "meteor", "rougeL")
 _SELECTED = {"corpus": "wmt14-selected", "select": None, "deduplicate": False, "max_ratio": None}
 _ROUGE, _GSA = ("rouge1", "rouge2", "rougeL"), "s2s-a-at-mp-gsa"
 _OTHER_ROWS = "the paper's split is not published"
@@ -54,6 +66,7 @@ PAPERS = {
             *_wmt("Moses + RNN", "", 1, 33.87),
             *_wmt("Moses + CSLM + RNN", "", 1, 34.64),
             *_wmt("Moses + CSLM + RNN + WP", "", 1, 34.54),
+            _perplexity("CSLM, on a share of its training text", "", 45.80),
         ],
     ),
     "sutskever2014": Paper(
@@ -67,6 +80,8 @@ PAPERS = {
             *_wmt("Ensemble of 5, greedy", "ensemble-5", 1, 33.00),
             *_wmt("Ensemble of 5, beam 2", "ensemble-5", 2, 34.50),
             *_wmt("Ensemble of 5", "ensemble-5", 12, 34.81),
+            _perplexity("One LSTM, forward", "forward", 5.8, "newstest2014"),
+            _perplexity("One LSTM, reversed", "reversed", 4.7, "newstest2014"),
         ],
         _SELECTED,
     ),
@@ -102,6 +117,11 @@ PAPERS = {
             *_headlines("ABS+", "abs-plus", 50, 28.18, 8.49, 23.81),
             Row("ABS, in F1 as Chopra 2016 gives it", "abs", "giga", 50, (29.55, 11.32, 26.42)),
             Row("ABS+, likewise", "abs-plus", "giga", 50, (29.76, 11.88, 26.96)),
+            _perplexity("Kneser-Ney 5-gram", "kneser-ney", 183.2),
+            _perplexity("No encoder", "no-encoder", 145.9),
+            _perplexity("Bag of words", "bag", 43.6),
+            _perplexity("Convolutional", "conv", 35.9),
+            _perplexity("ABS", "abs", 27.1),
         ],
     ),
     "chopra2016": Paper(
@@ -115,26 +135,77 @@ PAPERS = {
             *_headlines("Greedy RAS-LSTM", "ras-lstm", 1, 26.90, 6.57, 22.12, 31.71, 13.63, 29.31),
             *_headlines("RAS-LSTM", "ras-lstm", 10, 27.41, 7.69, 23.06, 32.55, 14.70, 30.03),
             *_headlines("Luong-NMT", "luong", 10, 28.55, 8.79, 24.43, 33.10, 14.45, 30.71),
+            *_headlines("ABS", "abs", 50, 26.55, 7.06, 22.05, 29.55, 11.32, 26.42),
+            *_headlines("ABS+", "abs-plus", 50, 28.18, 8.49, 23.81, 29.76, 11.88, 26.96),
+            _perplexity("RAS-Elman", "ras-elman", 18.9),
+            _perplexity("RAS-LSTM", "ras-lstm", 20.3),
         ],
     ),
     "zhao2018-split1": Paper(
         "Zhao 2018, split1",
-        ("bleu4",),
+        _QUESTIONS,
         [
-            *_zhao("s2s", 10, 3.44, 2.38),
-            *_zhao("s2s-a", 10, 7.42, 4.80),
-            *_zhao("s2s-a-at", 10, 11.54, 11.46),
-            *_zhao("s2s-a-at-cp", 10, 13.37, 12.43),
-            *_zhao("s2s-a-at-mp", 10, 15.23, 15.43),
-            *_zhao(_GSA, 10, 15.32, 16.38),
-            *_zhao(_GSA, 1, 13.28, 14.50),
+            *_zhao(
+                "s2s", 10, "30.41 12.68 6.33 3.44 11.98 29.93", "28.49 10.43 4.70 2.38 10.69 27.32"
+            ),
+            *_zhao(
+                "s2s-a",
+                10,
+                "34.46 18.07 11.20 7.42 14.95 34.69",
+                "31.26 14.37 8.02 4.80 12.52 30.11",
+            ),
+            *_zhao(
+                "s2s-a-at",
+                10,
+                "40.57 24.30 16.40 11.54 18.35 40.76",
+                "40.56 24.23 16.33 11.46 18.42 40.40",
+            ),
+            *_zhao(
+                "s2s-a-at-cp",
+                10,
+                "42.15 26.28 18.35 13.37 18.02 41.97",
+                "41.66 25.52 17.48 12.43 17.76 41.30",
+            ),
+            *_zhao(
+                "s2s-a-at-mp",
+                10,
+                "43.65 28.23 20.33 15.23 19.19 43.60",
+                "44.22 28.56 20.57 15.43 19.55 43.65",
+            ),
+            *_zhao(
+                _GSA,
+                10,
+                "43.47 28.23 20.40 15.32 19.29 43.91",
+                "45.07 29.58 21.60 16.38 20.25 44.48",
+            ),
+            *_zhao(
+                _GSA,
+                1,
+                "42.25 26.36 18.35 13.28 18.25 42.58",
+                "43.48 27.67 19.64 14.50 19.17 43.62",
+            ),
+            *_rivals(Du=12.28, Song=13.98),
         ],
         obstacle=_OTHER_ROWS,
     ),
     "zhao2018-split2": Paper(
-        "Zhao 2018, split2", ("bleu4",), _zhao(_GSA, 10, 15.82, 16.85), obstacle=_OTHER_ROWS
+        "Zhao 2018, split2",
+        _QUESTIONS,
+        [
+            *_zhao(
+                _GSA,
+                10,
+                "44.51 29.07 21.06 15.82 19.67 44.24",
+                "45.69 30.25 22.16 16.85 20.62 44.99",
+            ),
+            *_rivals(Zhou=13.27, Song=13.91),
+        ],
+        obstacle=_OTHER_ROWS,
     ),
     "zhao2018-marco": Paper(
-        "Zhao 2018, MS MARCO", ("bleu4",), _zhao(_GSA, 10, 16.02, 17.24), obstacle=_OTHER_ROWS
+        "Zhao 2018, MS MARCO",
+        ("bleu4",),
+        [*_zhao(_GSA, 10, "16.02", "17.24"), *_rivals(Du=10.46, Duan=11.46)],
+        obstacle=_OTHER_ROWS,
     ),
 }

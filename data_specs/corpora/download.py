@@ -14,6 +14,7 @@ class Download:
     unpacked_sha256: str = ""  # of the text inside a `.gz`, where it is known
     # For an archive: each of the corpus's files that it holds, and that file's path in it.
     members: Mapping[str, str] = field(default_factory=dict)
+    size: int = 0  # in bytes, for `plan`. It matters only for a large file
 
     @property
     def name(self) -> str:

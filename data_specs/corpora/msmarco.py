@@ -36,10 +36,12 @@ MSMARCO_V1 = _release(
     Download(
         f"{_ADDRESS}/msmsarcov1/train_v1.1.json.gz",  # the folder's name is spelt so
         "2aaa60df3a758137f0bb7c01fe334858477eb46fa8665ea01588e553cda6aa9f",
+        size=110_704_491,
     ),
     Download(
         f"{_ADDRESS}/msmsarcov1/dev_v1.1.json.gz",
         "c70fcb1de78e635cf501264891a1a56d52e7f63e69623da7dd41d89a785d67ca",
+        size=13_493_661,
     ),
 )
 MSMARCO_V2 = _release(
@@ -47,9 +49,11 @@ MSMARCO_V2 = _release(
     Download(
         f"{_ADDRESS}/msmarco/train_v2.1.json.gz",
         "e91745411ca81e441a3bb75deb71ce000dc2fc31334085b7d499982f14218fe2",
+        size=1_112_116_929,
     ),
     Download(
         f"{_ADDRESS}/msmarco/dev_v2.1.json.gz",
         "5b3c9c20d1808ee199a930941b0d96f79e397e9234f77a1496890b138df7cb3c",
+        size=138_303_699,
     ),
 )

@@ -21,10 +21,12 @@ _ADDRESS = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
 _TRAIN = Download(
     f"{_ADDRESS}/train-v1.1.json",
     "3527663986b8295af4f7fcdff1ba1ff3f72d07d61a20f487cb238a6ef92fd955",
+    size=30_288_272,
 )
 _DEV = Download(
     f"{_ADDRESS}/dev-v1.1.json",
     "95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9",
+    size=4_854_279,
 )
 
 

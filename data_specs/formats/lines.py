@@ -1,7 +1,7 @@
 """Text with one segment per line: UTF-8, plain or compressed. A stray CR ends no line."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import IO
@@ -25,19 +25,21 @@ _NOT_LINES = {
 # A spreadsheet that ends rows with CR still breaks the lines of a quoted cell with LF.
 _ROWS_THEN_A_QUOTE = re.compile(rb'[^",;\t|]*+[,;\t|][^"\r]*+\r[^"]*+(?<=[\r,;\t|])"')
 _Row = Sequence[str | None]  # None past the end of a file
+# If given, it is told the place and the fault of a damaged line, which then reads as empty.
+_Forgive = Callable[[str], None] | None
 
 
-def read_lines(path: Path | Member) -> Iterator[str]:
+def read_lines(path: Path | Member, forgive: _Forgive = None) -> Iterator[str]:
     """A file's lines, or its segments if it is WMT's SGML or IWSLT's XML."""
     if _has_segments(path):
         return (segment.text for segment in _segments(path))
-    return _plain_lines(path)
+    return _plain_lines(path, forgive)
 
 
-def _plain_lines(path: Path | Member) -> Iterator[str]:
+def _plain_lines(path: Path | Member, forgive: _Forgive) -> Iterator[str]:
     if fault := _NOT_LINES.get(suffixes(path)[0]):
         raise InputError(f"{path}: {fault}")
-    for first in (lines := _lines(path)):
+    for first in (lines := _lines(path, forgive)):
         if sgml.OPENING.match(first):
             raise InputError(f"{path}:1: this is WMT's SGML. Give it a name that ends in .sgm.")
         if sgml.XML_OPENING.fullmatch(first):
@@ -46,9 +48,9 @@ def _plain_lines(path: Path | Member) -> Iterator[str]:
         yield from lines
 
 
-def _lines(path: Path | Member) -> Iterator[str]:
+def _lines(path: Path | Member, forgive: _Forgive = None) -> Iterator[str]:
     with unpacked(path) as stream:
-        yield from stream_lines(stream, str(path), is_file=True)
+        yield from stream_lines(stream, str(path), True, forgive)
 
 
 def _has_segments(path: Path | Member) -> bool:
@@ -63,8 +65,10 @@ def _segments(path: Path | Member) -> Iterator[sgml.Segment]:
     return read(_lines(path), str(path))
 
 
-def stream_lines(stream: IO[bytes], name: str, is_file: bool = False) -> Iterator[str]:
-    return (line.rstrip("\r\n") for line in _decoded(_raw_lines(stream, is_file), name))
+def stream_lines(
+    stream: IO[bytes], name: str, is_file: bool = False, forgive: _Forgive = None
+) -> Iterator[str]:
+    return (line.rstrip("\r\n") for line in _decoded(_raw_lines(stream, is_file), name, forgive))
 
 
 def lines_with_endings(path: Path) -> Iterator[str]:
@@ -102,24 +106,27 @@ def _split_at_cr(pieces: Iterable[bytes]) -> Iterator[bytes]:
     yield rest
 
 
-def _decoded(raw_lines: Iterable[bytes], name: str) -> Iterator[str]:
+def _decoded(raw_lines: Iterator[bytes], name: str, forgive: _Forgive = None) -> Iterator[str]:
     for number, raw in enumerate(raw_lines, 1):
         if len(raw) > MAX_LINE_BYTES:
-            raise InputError(
-                f"{name}:{number}: the line is over {MAX_LINE_BYTES:,} bytes. "
-                "Put one segment on each line."
-            )
-        try:
-            # Joined files have a byte order mark on later lines too.
-            line = raw.decode().removeprefix("\ufeff")
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"{name}:{number}: byte {error.start + 1} is not UTF-8. Save the file as UTF-8."
-                + " In Excel, that is the type CSV UTF-8." * (".csv" in name.lower())
-            ) from None
-        if "\0" in line:
-            raise InputError(f"{name}:{number}: holds a NUL byte. Save the file as UTF-8 text.")
-        yield line
+            fault = f"the line is over {MAX_LINE_BYTES:,} bytes"
+            mend = "Put one segment on each line."
+        else:
+            try:
+                # Joined files have a byte order mark on later lines too.
+                if "\0" not in (line := raw.decode().removeprefix("\ufeff")):
+                    yield line
+                    continue
+                fault, mend = "holds a NUL byte", "Save the file as UTF-8 text."
+            except UnicodeDecodeError as error:
+                fault, mend = f"byte {error.start + 1} is not UTF-8", "Save the file as UTF-8."
+                mend += " In Excel, that is the type CSV UTF-8." * (".csv" in name.lower())
+        if not forgive:
+            raise InputError(f"{name}:{number}: {fault}. {mend}")
+        forgive(f"{name}:{number}: {fault}")
+        while len(raw) > MAX_LINE_BYTES and not raw.endswith(b"\n"):  # the rest of a long line
+            raw = next(raw_lines, b"")
+        yield ""
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
@@ -149,10 +156,12 @@ def as_lines(given: Iterable[str], name: str) -> list[str]:
     return lines
 
 
-def read_parallel(paths: Sequence[Path | Member]) -> Iterator[tuple[str, ...]]:
+def read_parallel(
+    paths: Sequence[Path | Member], forgive: _Forgive = None
+) -> Iterator[tuple[str, ...]]:
     """The files' lines side by side. Their lengths may differ only by blank lines at the end."""
     _check_order([path for path in paths if _has_segments(path)])
-    rows = zip_longest(*map(read_lines, paths))
+    rows = zip_longest(*(read_lines(path, forgive) for path in paths))
     last: tuple[str, ...] = ()  # the last row with any text
     blank: list[tuple[str, ...]] = []  # those since, which are rows unless the files end unevenly
     for common, row in enumerate(rows):

@@ -52,6 +52,11 @@ def suffixes(file: Path | Member) -> tuple[str, str]:
     return name.suffix, ""
 
 
+def is_packed(name: str) -> bool:
+    """WMT's one plain tar holds compressed files."""
+    return PurePosixPath(name.lower()).suffix in (*PACKINGS, ".tgz", ".tar", ".zip")
+
+
 @contextmanager
 def unpacked(file: Path | Member, max_ratio: int = MAX_RATIO) -> Iterator[IO[bytes]]:
     """The file's bytes, unpacked as its name says. A fault in reading them is an input error."""

@@ -4,9 +4,8 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tqdm import tqdm
-
 from s2s.errors import InputError
+from s2s.printable import in_bytes
 from s2s.tasks.engine.mlflow.destination import Destination
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import Runs, all_runs
@@ -36,7 +35,8 @@ def _collect(workspace: Workspace, keep: int | None, is_dry_run: bool) -> None:
     from s2s.tasks.engine.mlflow.tracking import Tracking
 
     destination, runs = Destination.of(workspace), all_runs(workspace)
-    total = _free("unfinished files", garbage.unfinished_files(workspace, runs), is_dry_run)
+    links: dict[int, int] = {}
+    total = _free("unfinished files", garbage.unfinished_files(workspace, runs), links, is_dry_run)
     released = []
     if destination.shared_uri or destination.database.exists():
         tracking = Tracking(destination)
@@ -45,7 +45,7 @@ def _collect(workspace: Workspace, keep: int | None, is_dry_run: bool) -> None:
     files = garbage.unneeded_files(workspace, runs, kept)
     shown = [path for run in released for path in garbage.shown_files(destination, run)]
     files["folders of MLflow runs"] = shown
-    total += sum(_free(kind, paths, is_dry_run) for kind, paths in files.items())
+    total += sum(_free(kind, paths, links, is_dry_run) for kind, paths in files.items())
 
     for run in (run for run in released if not run.is_collected):
         print(f"Not kept: {run.recipe} #{run.number}")
@@ -56,18 +56,17 @@ def _collect(workspace: Workspace, keep: int | None, is_dry_run: bool) -> None:
             for model_id in run.logged_models.values():
                 tracking.log_model_tags(model_id, {"s2s.collected": "true"})
             Runs(workspace, run.recipe).save(run.model_copy(update={"is_collected": True}))
-    print(f"{'Would free' if is_dry_run else 'Freed'} {_readable(total)}. Runs kept: {len(kept):,}")
+    print(f"{'Would free' if is_dry_run else 'Freed'} {in_bytes(total)}. Runs kept: {len(kept):,}")
 
 
-def _free(kind: str, paths: list[Path], is_dry_run: bool) -> int:
+def _free(kind: str, paths: list[Path], links: dict[int, int], is_dry_run: bool) -> int:
     files = (file for path in paths for file in (path, *path.rglob("*")))
-    stats = (file.stat() for file in files if file.is_file())
-    size = sum({stat.st_ino: stat.st_size for stat in stats}.values())  # hard links count once
-    print(f"{kind}: {len(paths):,} ({_readable(size)})")
+    size = 0
+    for stat in (file.stat() for file in files if file.is_file()):
+        # Weights are hard links, and their space comes free only with the last of them.
+        left = links[stat.st_ino] = links.get(stat.st_ino, stat.st_nlink) - 1
+        size += stat.st_size * (not left)
+    print(f"{kind}: {len(paths):,} ({in_bytes(size)})")
     for path in [] if is_dry_run else paths:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     return size
-
-
-def _readable(size: int) -> str:
-    return str(tqdm.format_sizeof(size, "B"))

@@ -12,7 +12,9 @@ from typing import Any, cast
 from s2s.flows.cli.arguments import RECIPE_HELP, add_flow_arguments, local_name
 from s2s.flows.config.protocols import protocol_for
 from s2s.flows.graph.lost_rows import LOST_ROWS
+from s2s.flows.graph.needs import needs_of
 from s2s.flows.graph.work import Work
+from s2s.flows.runtime import preflight
 from s2s.flows.runtime.results import already_done, plan_result, run_result
 from s2s.flows.runtime.score_table import text_perplexities, text_scores
 from s2s.flows.runtime.servers import processes as servers
@@ -48,6 +50,8 @@ def plan(arguments: Namespace) -> None:
         print(f"{name:{width}}  {status:7}  {'' if status == 'current' else reason}".rstrip())
     counts = Counter(status for _, status, _ in rows)
     print("\n" + ", ".join(f"{counts[name]} {name}" for name in ("stale", "pending", "current")))
+    if needs := str(needs_of(work)):
+        print(needs)
 
 
 def run(arguments: Namespace) -> None:
@@ -69,6 +73,7 @@ def _options(arguments: Namespace) -> dict[str, Any]:
 
 
 def _run_flow(work: Work, arguments: Namespace) -> dict[str, Any]:
+    preflight.check(work, arguments.ray)
     work.workspace.create()
     options = _options(arguments)
     options |= {"workspace": str(work.workspace.root), "ray": arguments.ray}

@@ -22,6 +22,7 @@ BASES = ("translation", "summarization", "questions")  # for one's own data, one
 SYSTEM_SECTIONS = ("data", "train", "decode")
 SWEEP = "sweep"
 _BUDGETS = ("epochs", "steps")
+_NOT_INHERITED = ("description", "needs_gpu")
 _NAMED = ("systems", "data.test")  # their keys are the user's own names
 
 Values = dict[str, Any]
@@ -163,5 +164,6 @@ def _chain(path: Path) -> list[Values]:
             raise InputError(f"{parent.place}: {parent} extends itself. Break the circle.")
         seen.add(path.resolve())
         files.insert(0, read_recipe_file(path))
-        files[0].pop("description", None)
+        for key in _NOT_INHERITED:
+            files[0].pop(key, None)
     return files

@@ -94,6 +94,7 @@ class Claim(Settings):
 class Sections(Settings):
     format: Annotated[PositiveInt, AfterValidator(_known_format)] = FORMAT
     description: str = ""
+    needs_gpu: bool | None = None  # to train. As with the description, `extends` leaves it out
     data: Data
     train: Train
     decode: Decode = Decode()

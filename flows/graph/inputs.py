@@ -120,9 +120,10 @@ class RawFiles:
         if root and (copy := find_copy(root, name, member)):
             return copy
         url = f"{mirror.rstrip('/')}/{name}" if mirror else download.url
-        node = Node(
-            FETCH, name, FetchSettings(name=name, sha256=download.sha256, url=url, root=root), {}
+        settings = FetchSettings(
+            name=name, sha256=download.sha256, url=url, root=root, size=download.size
         )
+        node = Node(FETCH, name, settings, {})
         return Use(self.nodes.setdefault(node.id, node), (name,))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from s2s.tasks.engine.manifest import Manifest, few, key_of, surviving_outputs
@@ -14,6 +15,7 @@ class Forecast:
     status: Literal["current", "stale", "pending"]
     reason: str
     manifest: Manifest | None = None  # if current
+    work: Path | None = None  # if stale: where a checkpoint or a part of a download may be
 
 
 def plan(
@@ -43,7 +45,9 @@ def plan(
             forecasts[node] = Forecast("current", UP_TO_DATE, manifest)
             available[node] = store.available(manifest)
         else:
-            forecasts[node], builders[key] = Forecast("stale", store.why_stale(node, inputs)), node
+            work = store.work_folder(node, inputs) if node.stage.resume_settings else None
+            forecasts[node] = Forecast("stale", store.why_stale(node, inputs), work=work)
+            builders[key] = node
             if last := store.last(node):
                 survivors = surviving_outputs(last, node, inputs)
                 available[node] = Available(store.folder(last.artifact), survivors, last)

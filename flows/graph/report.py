@@ -52,7 +52,7 @@ def report_node(recipe: Recipe, nodes: Sequence[Node], digest: Digest) -> Node:
             if (caveat := recipe.systems[name].model.caveat)
         ),
         claims=tuple(claim_tests(recipe)),
-        published=tuple(_published(recipe, scores, unofficial)),
+        published=tuple(_published(recipe, nodes, unofficial)),
         self_attending=packages,
         band=recipe.sections.score.by_length,
         sweeps=tuple(_sweep(name, trials) for name, trials in recipe.sweeps.items()),
@@ -85,17 +85,14 @@ def _decoded(recipe: Recipe, score: Node) -> Decoded:
     )
 
 
-def _published(
-    recipe: Recipe, scores: Sequence[Node], unofficial: set[Node]
-) -> Iterator[Published]:
+def _published(recipe: Recipe, nodes: Sequence[Node], unofficial: set[Node]) -> Iterator[Published]:
+    # A training measures the validation set's perplexity, which has no beam.
+    measuring = {(x.system, x.test_set, x.beam): x for x in nodes if x.stage.name == "score"}
+    measuring |= {(x.system, "valid", 0): x for x in nodes if x.id == f"train:{x.system}"}
     for name in recipe.sections.papers:
         paper = PAPERS[name]
         for row in paper.rows:
-            place = row.system, row.test_set, row.beam
-            score = next(
-                (score for score in scores if (score.system, score.test_set, score.beam) == place),
-                None,
-            )
+            score = measuring.get((row.system, row.test_set, row.beam))
             datasets = {node for node in score.ancestors() if node.dataset} if score else set()
             if score:
                 obstacle = paper.obstacle or _departure(
@@ -103,7 +100,7 @@ def _published(
                 )
             else:
                 obstacle = _lack(recipe, row)
-            for metric, value in zip(paper.metrics, row.values, strict=True):
+            for metric, value in zip(row.metrics or paper.metrics, row.values, strict=True):
                 yield Published(
                     paper=paper.title,
                     name=row.name,
@@ -122,6 +119,8 @@ def _lack(recipe: Recipe, row: Row) -> str:
         return "s2s does not reproduce it"
     if row.system not in recipe.systems:
         return "this run does not have it"
+    if not row.beam:
+        return "s2s measures perplexity on the validation set"
     return f"not decoded on that set with beam {row.beam}"
 
 
@@ -151,4 +150,4 @@ def _departure(recipe: Recipe, paper: Recipe, row: Row, unofficial: set[Node]) -
         return "other data"
     if made(recipe, row.system) != made(paper, row.system):
         return "another size or training"
-    return "another search or protocol" if scored(recipe) != scored(paper) else ""
+    return "another search or protocol" if row.beam and scored(recipe) != scored(paper) else ""

@@ -113,6 +113,7 @@ class SetGraph:
                 columns=files.columns,
                 quoted=files.quoted,
                 sheet=files.sheet,
+                forgives_lines=split == "train" and bool(files.part),
                 languages=self.data.language_tags if "table" in raw else None,
             )
             if hashes := self.data.split_ranges.get(split):

@@ -1,5 +1,6 @@
 description: Bahdanau 2015's five systems at the paper's size, on WMT-14. Needs a GPU.
 extends: cho2014
+needs_gpu: true
 
 data: {vocab: {size: 30000}}
 

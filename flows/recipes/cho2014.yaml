@@ -1,4 +1,5 @@
 description: Cho 2014's networks at the paper's size, on WMT-14's sentence pairs. Needs a GPU.
+needs_gpu: true
 
 data:
   corpus: wmt14

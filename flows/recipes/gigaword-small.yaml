@@ -25,7 +25,7 @@ systems:
   topiary-like: {}
   moses-plus-like: {rounds: 3, restarts: 2}
   kneser-ney: {}
-  no-encoder: &rush {embedding: 48, hidden: 96, dropout: 0.25}
+  no-encoder: &rush {embedding: 48, hidden: 96, dropout: 0.25, renormalise: paper}
   bag: *rush
   conv: *rush
   abs: *rush

@@ -1,4 +1,5 @@
 description: Rush 2015's systems at the paper's size, on Gigaword and DUC. Needs a GPU and the files.
+needs_gpu: true
 
 data:
   corpus: gigaword
@@ -33,10 +34,10 @@ systems:
   topiary-like: {model: topiary}
   moses-plus-like: {model: phrases, deletions: true, options: 10, beam: 10, list_size: 100, rounds: 5}
   kneser-ney: {model: ngram}
-  no-encoder: {model: rush, encoder: none}
-  bag: {model: rush, encoder: bag}
-  conv: {model: rush, encoder: conv}
-  abs: {model: rush}
+  no-encoder: {model: rush, encoder: none, renormalise: authors}
+  bag: {model: rush, encoder: bag, renormalise: authors}
+  conv: {model: rush, encoder: conv, renormalise: authors}
+  abs: {model: rush, renormalise: authors}
   abs-plus: {model: extractive, base: abs}
   abs-plus-extractive: {model: extractive, base: abs, decode: {source_words_only: true}}
 

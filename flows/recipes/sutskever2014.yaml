@@ -1,5 +1,6 @@
 description: Sutskever 2014's LSTMs and ensembles at the paper's size, on WMT-14. Needs a GPU.
 extends: cho2014
+needs_gpu: true
 
 data: {vocab: {size: 160000, target_size: 80000}}
 

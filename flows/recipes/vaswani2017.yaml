@@ -1,4 +1,5 @@
 description: Vaswani 2017's base Transformer at the paper's size, on WMT-14. Needs a GPU.
+needs_gpu: true
 
 data:
   corpus: wmt14

@@ -1,4 +1,5 @@
 description: Zhao 2018's twelve systems at the paper's size, on SQuAD's split1. Needs a GPU.
+needs_gpu: true
 
 data:
   corpus: squad-split1
@@ -16,7 +17,7 @@ train:
   momentum: 0.8
   clip_norm: 5
   schedule: step
-  decay_after: 7  # the first halving opens epoch 8
+  decay_after: 8
   decay_every: 2
   select_among: 4
 
@@ -26,6 +27,7 @@ decode:
   length_penalty: 1
   max_length_ratio: 0
   max_length_extra: 30
+  unknown: forbid
 
 score: {protocol: questions}
 

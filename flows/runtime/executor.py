@@ -17,12 +17,13 @@ from prefect.states import Completed
 
 from s2s.errors import InputError, S2SError
 from s2s.flows.graph.work import Work
-from s2s.flows.runtime import links, prefect_runs
+from s2s.flows.runtime import links, prefect_runs, preflight
 from s2s.flows.runtime.main_scores import MainScores
 from s2s.flows.runtime.prefect_internals import users_name
 from s2s.flows.runtime.results import already_done, report_summary, run_result
 from s2s.flows.runtime.score_table import as_markdown, text_scores
 from s2s.printable import printable
+from s2s.tasks.engine.memory import release_gpu
 from s2s.tasks.engine.mlflow.destination import Destination
 from s2s.tasks.engine.runs import RunRecord
 from s2s.tasks.engine.stage import Node, Phase
@@ -57,7 +58,10 @@ def execute(
         handed()
         return {}
     with prefect_runs.scheduled_run() as log:
-        result = _run(handed or plan(**scope), steps, ray)
+        work = handed or plan(**scope)
+        if not handed:  # the command checks before it starts a server
+            preflight.check(work, ray)
+        result = _run(work, steps, ray)
         if registered := result["registered"]:
             log(registered["outcome"])
     return result
@@ -220,6 +224,8 @@ class Executor:
             return bool(ended)
         with self._run.isolating(ready):
             self._contexts[ready].run(self._start, ready)
+        if ready.stage.gpus(ready.settings):
+            release_gpu()
         return True
 
     def _start(self, node: Node) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from s2s.flows.config.owner import take_name
 from s2s.flows.graph.lost_rows import lost_rows
+from s2s.flows.graph.needs import needs_of
 from s2s.flows.graph.work import Work
 from s2s.flows.runtime.picks import picked_trials
 from s2s.flows.runtime.shortcuts import link, mirror
@@ -125,4 +126,4 @@ def plan_result(work: Work) -> dict[str, Any]:
         }
         for node, forecast in work.forecasts.items()
     ]
-    return {"recipe": work.recipe.name, "stages": stages}
+    return {"recipe": work.recipe.name, "stages": stages, "needs": needs_of(work)._asdict()}

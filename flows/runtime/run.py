@@ -22,6 +22,7 @@ from s2s.flows.runtime.picks import picked_trials
 from s2s.flows.runtime.results import link_models, link_report, report_summary
 from s2s.flows.runtime.score_table import text_scores
 from s2s.tasks.engine.causes import cause_of
+from s2s.tasks.engine.memory import drop_frames
 from s2s.tasks.engine.mlflow.destination import Destination
 from s2s.tasks.engine.mlflow.tracking import Tracking
 from s2s.tasks.engine.progress import Reporter, tell
@@ -158,6 +159,7 @@ class Run:
             if node.system is None:
                 raise
             tell(f"{node.id}: failed: {cause_of(error)}")
+            drop_frames(error)
             self._failures[node] = error
             lost = [node, *(below for below in self.waiting if node in below.ancestors())]
             self._lost |= dict.fromkeys(lost, node)

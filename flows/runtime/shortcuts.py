@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from s2s.tasks.engine.digests import folder_digests
+from s2s.tasks.engine.links import link_or_copy
 from s2s.tasks.engine.manifest import content_name
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.records import Record
 
 _LISTING = ".files.json"
-_READ_ONLY = 0o444
 
 
 class _Listing(Record):
@@ -42,7 +42,7 @@ def mirror(shortcut: Path, artifact: Path) -> None:
             return
     fresh = _beside(shortcut)
     try:
-        shutil.copytree(artifact, fresh, copy_function=_link_or_copy)
+        shutil.copytree(artifact, fresh, copy_function=link_or_copy)
         _Listing(files=[*wanted], artifact=_name_of(fresh)).save(fresh / _LISTING)
         _clear(shortcut, artifact.parent)
         fresh.rename(shortcut)
@@ -55,16 +55,6 @@ def _files(folder: Path) -> dict[str, tuple[int, int]]:
     files = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.name != _LISTING)
     stats = {str(path.relative_to(folder)): path.stat() for path in files}
     return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    """Weights are too large to copy. They are read-only, or an edit would reach the store too."""
-    if source.endswith(".safetensors"):
-        with suppress(OSError):
-            Path(source).chmod(Path(source).stat().st_mode & _READ_ONLY)
-            os.link(source, target)
-            return
-    shutil.copy2(source, target)
 
 
 def _beside(shortcut: Path) -> Path:

@@ -57,6 +57,8 @@ class RecurrentAttentiveSummarizer(Model[_State]):
         for word in self.word_gates(self.dropout(self.target_embedding(previous.T))).unbind(0):
             features, state, _ = self._advance(word, state)
             steps.append(features)
+            if self.settings.backprop_steps and len(steps) % self.settings.backprop_steps == 0:
+                state = DecoderState(state.memory, LSTMState(*map(Tensor.detach, state.recurrent)))
         return self.output.loss(self.dropout(torch.stack(steps, 1)), target, label_smoothing)
 
     def _advance(self, word: Tensor, state: _State) -> tuple[Tensor, _State, Tensor]:

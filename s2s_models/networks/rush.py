@@ -47,9 +47,16 @@ class FeedForwardSummarizer(Model[_State]):
 
     @torch.no_grad()
     def start_epoch(self) -> None:
-        for table in self.children():
-            if isinstance(table, nn.Embedding) and self.settings.max_norm:
-                table.weight.renorm_(2, 0, self.settings.max_norm)
+        settings = self.settings
+        spares_source = settings.renormalise == "authors" and settings.encoder == "bag"
+        for name, table in self.named_children():
+            is_spared = spares_source and name == "source_embedding"
+            if isinstance(table, nn.Embedding) and settings.max_norm and not is_spared:
+                table.weight.renorm_(2, 0, settings.max_norm)
+
+    def end_epoch(self) -> None:
+        if self.settings.renormalise == "authors":
+            self.start_epoch()
 
     def encode(self, batch: Batch) -> _State:
         source, is_padding = batch.source_words()

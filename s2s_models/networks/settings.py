@@ -20,7 +20,10 @@ class NetworkSettings(ModelSettings):
     TAKES_VECTORS: ClassVar[bool] = False  # pretrained ones, which set its `embedding`
     TAKES_SHORTLIST: ClassVar[bool] = False  # if all its scores come from an `OutputLayer`
     TAKES_CUDA_GRAPHS: ClassVar[bool] = False  # if it reads nothing back from the device
-    TRAINING_ONLY = ("dropout", "outer_dropout", "init", "init_range", "max_norm")
+    TRAINING_ONLY = (
+        *("dropout", "outer_dropout", "init", "init_range"),
+        *("max_norm", "renormalise", "backprop_steps"),
+    )
 
     @property
     def reads_tags(self) -> bool:
@@ -30,6 +33,10 @@ class NetworkSettings(ModelSettings):
     def build(self, source_words: int, target_words: int) -> "Model[Any]":
         """An untrained network for vocabularies of these sizes."""
         raise NotImplementedError(f"{type(self).__name__} has no `build`")
+
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        """About how many weights `build` gives, for `plan`, which does without torch."""
+        return 0
 
 
 class _BuiltIn(NetworkSettings):
@@ -55,6 +62,11 @@ class ChoSettings(_BuiltIn):
     init: Literal["paper", "glorot"] = "paper"
     dropout: float = bounded(0.0, ge=0, lt=1)
 
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        m, n = self.embedding, self.hidden
+        encoder = m * source_words + n * (3 * m + 8 * n + 2 * self.maxout)
+        return encoder * self.encoder + 2 * m * target_words + (3 * n + 2 * self.maxout) * (m + n)
+
 
 @dataclass(frozen=True, kw_only=True)
 class SutskeverSettings(_BuiltIn):
@@ -72,6 +84,11 @@ class SutskeverSettings(_BuiltIn):
     def __post_init__(self) -> None:
         if self.tie_output and self.hidden != self.embedding:
             raise ValueError("tie_output needs `hidden` and `embedding` to be equal")
+
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        m, n = self.embedding, self.hidden
+        words = m * (source_words + target_words) + n * target_words * (not self.tie_output)
+        return words + 8 * n * (m + n * (2 * self.layers - 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +111,12 @@ class BahdanauSettings(_BuiltIn):
         if self.tie_output and self.maxout != self.embedding:
             raise ValueError("tie_output needs `maxout` and `embedding` to be equal")
 
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        m, n, pooled, ways = self.embedding, self.hidden, self.maxout, 1 + self.attention
+        words = m * (source_words + target_words) + pooled * target_words * (not self.tie_output)
+        units = 3 * n * (ways + 1) * (m + n) + (3 * ways + 1) * n * n
+        return words + units + 2 * pooled * (m + n + ways * n) + 3 * n * self.alignment * (ways - 1)
+
 
 @dataclass(frozen=True, kw_only=True)
 class LuongSettings(_BuiltIn):
@@ -114,6 +137,11 @@ class LuongSettings(_BuiltIn):
         if self.tie_output and self.hidden != self.embedding:
             raise ValueError("tie_output needs `hidden` and `embedding` to be equal")
 
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        m, n = self.embedding, self.hidden
+        words = m * (source_words + target_words) + n * target_words * (not self.tie_output)
+        return words + 8 * n * m + n * n * (16 * self.layers - 1)
+
 
 @dataclass(frozen=True, kw_only=True)
 class RushSettings(_BuiltIn):
@@ -127,7 +155,15 @@ class RushSettings(_BuiltIn):
     layers: int = bounded(3, gt=0, le=MAX_LAYERS)  # L, of the convolutional encoder
     half_width: int = bounded(2, gt=0, le=100)  # Q, of its filters and of attention's smoothing
     max_norm: float = bounded(1.0, ge=0)  # of an embedding at each epoch's start; 0 for none
+    # The authors' code validates and saves after that, and leaves the bag encoder's alone.
+    renormalise: Literal["paper", "authors"] = "paper"
     dropout: float = bounded(0.0, ge=0, lt=1)
+
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        d, h, reads = self.embedding, self.hidden, self.encoder != "none"
+        contexts = (1 + (self.encoder == "attention")) * d * (target_words + self.context * h)
+        filters = (self.encoder == "conv") * self.layers * (2 * self.half_width + 1) * h * h
+        return contexts + filters + h * (target_words + reads * (source_words + target_words))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,7 +176,12 @@ class ChopraSettings(_BuiltIn):
     half_width: int = bounded(2, ge=0, le=100)  # of the convolution
     positions: int = bounded(100, gt=0)  # later words share the last one's embedding
     init_range: float = bounded(0.1, gt=0)
+    backprop_steps: int | None = bounded(None, gt=0)  # the gradient stops after each so many words
     dropout: float = bounded(0.0, ge=0, lt=1)
+
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        squares = 2 * self.half_width + 1 + (3 if self.cell == "elman" else 12)
+        return self.hidden * (source_words + 3 * target_words + squares * self.hidden)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +194,8 @@ class ZhaoSettings(_BuiltIn):
 
     attention: bool = True  # -a
     answer_tags: bool = True  # -at
-    copy: Literal["none", "sum", "maxout"] = "maxout"  # -cp is sum, and -mp is maxout
+    # -cp is sum, and -mp is maxout. A gate weighs two softmaxes, and is not in the paper.
+    copy: Literal["none", "sum", "maxout", "gate"] = "maxout"
     self_attention: bool = True  # -gsa
     embedding: int = bounded(300, gt=0)  # pretrained vectors bring their own width
     tag_embedding: int = bounded(3, gt=0)
@@ -176,6 +218,11 @@ class ZhaoSettings(_BuiltIn):
     def has_self_attention(self) -> bool:
         return self.self_attention
 
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        m, n = self.embedding, self.hidden
+        squares = 14 * self.layers - 8 + 5 * self.self_attention + 3 * self.attention
+        return m * source_words + n * (target_words + 8 * m + squares * n)
+
 
 @dataclass(frozen=True, kw_only=True)
 class TransformerSettings(_BuiltIn):
@@ -197,6 +244,10 @@ class TransformerSettings(_BuiltIn):
     @property
     def SHARES_VOCABULARY(self) -> bool:  # type: ignore[override]
         return self.share_embedding
+
+    def rough_weights(self, source_words: int, target_words: int) -> int:
+        words = source_words + target_words * (not self.share_embedding)
+        return self.hidden * (words + self.layers * (12 * self.hidden + 4 * self.feed_forward))
 
 
 def _accept(name: str, found: Any) -> type[NetworkSettings]:

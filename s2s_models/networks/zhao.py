@@ -56,6 +56,8 @@ class QuestionGenerator(Model[_State]):
         if settings.attention:
             self.query = Linear(n, n, bias=False)  # W_a
             self.combine = Linear(2 * n, n, bias=False)  # W_b
+        if settings.copy == "gate":
+            self.gate = Linear(n, 1)
 
     @torch.no_grad()
     def freeze_vectors(self, vectors: Tensor) -> None:
@@ -103,7 +105,7 @@ class QuestionGenerator(Model[_State]):
         features, raw, attention = self._attend(decoded.view(*previous.shape, -1), passage)
         logits = self.output(features)
         if self.settings.copy != "none":
-            logits = passage.slots.merge(logits, self._copy_scores(raw, passage))
+            logits = passage.slots.merge(logits, self._copy_scores(features, raw, passage, logits))
         attention = None if attention is None else attention.flatten(0, 1)
         return Step(logits.flatten(0, 1), DecoderState(passage, recurrent), attention)
 
@@ -114,7 +116,8 @@ class QuestionGenerator(Model[_State]):
         previous = nn.functional.pad(target[:, :-1], (1, 0), value=START)
         previous = passage.slots.readable(previous, self.target_words)
         features, raw, _ = self._attend(self._decode(previous, state.recurrent)[0], passage)
-        copy = passage.slots.against(self._copy_scores(raw, passage), target) if copies else None
+        scores = self._copy_scores(features, raw, passage) if copies else None
+        copy = None if scores is None else passage.slots.against(scores, target)
         return self.output.loss(features, target, label_smoothing, copy)
 
     def _decode(self, previous: Tensor, before: LSTMState) -> tuple[Tensor, LSTMState]:
@@ -132,7 +135,17 @@ class QuestionGenerator(Model[_State]):
         context = torch.bmm(weights, passage.states)  # c_t
         return self.dropout(tanh(self.combine(torch.cat([decoded, context], 2)))), raw, weights
 
-    def _copy_scores(self, raw: Tensor | None, passage: _Passage) -> Tensor:
+    def _copy_scores(
+        self, features: Tensor, raw: Tensor | None, passage: _Passage, logits: Tensor | None = None
+    ) -> Tensor:
         """A repeated word scores the sum of its raw scores, or with the maxout pointer the most."""
         assert raw is not None
-        return passage.slots.scores(raw, "amax" if self.settings.copy == "maxout" else "sum")
+        if self.settings.copy != "gate":
+            return passage.slots.scores(raw, "amax" if self.settings.copy == "maxout" else "sum")
+        # p = (1 − g) softmax(gen) + g α. One softmax gives that, if these add up to the odds of g
+        # times what the generated words add up to.
+        logits = self.output(features) if logits is None else logits
+        shares = passage.slots.scores(attention_weights(raw, passage.is_padding), "sum")
+        total = logits.to(shares.dtype).logsumexp(2, keepdim=True) + self.gate(features)
+        scores: Tensor = shares.clamp(min=torch.finfo(shares.dtype).tiny).log() + total
+        return scores.masked_fill(shares.isinf(), -torch.inf)

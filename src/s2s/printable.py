@@ -23,3 +23,8 @@ class PrintableStream:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
+
+
+def in_bytes(size: float) -> str:
+    unit = next(power for power in range(5) if size < 999.5 * 1000**power or power == 4)
+    return f"{size / 1000**unit:.3g} {('bytes', 'kB', 'MB', 'GB', 'TB')[unit]}"

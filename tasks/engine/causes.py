@@ -12,6 +12,8 @@ def cause_of(error: BaseException) -> str:
     text = str(error).strip().partition("\n")[0]
     if isinstance(error, S2SError):
         return str(error)
+    if "CUDA out of memory" in text:  # a batch has been halved as far as it goes
+        return "the GPU is out of memory. End other programs on it, or take a smaller model."
     if isinstance(error, MemoryError) or _NO_MEMORY.search(text):
         return "out of memory. Set train.micro_batch, or take a smaller model or beam."
     if _NO_SPACE.search(text):

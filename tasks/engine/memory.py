@@ -1,6 +1,9 @@
-"""How much memory this process may fill before Linux kills it."""
+"""How much memory this process may fill before Linux kills it, and giving a GPU's back."""
 
+import gc
 import os
+import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -27,3 +30,18 @@ def _limit_files() -> Iterator[Path]:
                 yield _MOUNT / folder / "memory.max"
             elif "memory" in controllers.split(","):
                 yield _MOUNT / controllers / folder / "memory.limit_in_bytes"
+
+
+def release_gpu() -> None:
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        gc.collect()
+        torch.cuda.empty_cache()
+
+
+def drop_frames(error: BaseException | None) -> None:
+    """An error that is kept would keep its frames, and so a failed system's model."""
+    if error and error.__traceback__:
+        traceback.clear_frames(error.__traceback__)  # a log's record may hold it too
+        error.__traceback__ = None
+        drop_frames(error.__cause__)
+        drop_frames(error.__context__)

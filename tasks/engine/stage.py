@@ -10,6 +10,7 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from s2s.tasks.engine.progress import Point, Reporter
+from s2s.tasks.engine.sizes import Size, Sizes
 
 WHOLE = "*"
 """The output that stands for all of an artifact's files."""
@@ -100,6 +101,8 @@ class Stage(Generic[S]):
     shown_in: str | None = None
     # How many GPUs a build takes on a cluster. One that takes none stays with the flow.
     gpus: Callable[[S], int] = lambda settings: 0
+    # What a build will take, from its inputs' own estimates. `plan` adds these up.
+    size: Callable[[S, Sizes], Size] = lambda settings, inputs: Size()
 
     def with_plugins(self, plugins: set[str]) -> "Stage[S]":
         """Their names and versions join its version, and so its keys."""

@@ -53,6 +53,9 @@ class Store:
     def folder(self, artifact: str) -> Path:
         return self._root / "artifacts" / artifact
 
+    def work_folder(self, node: Node, inputs: Mapping[str, Input]) -> Path:
+        return self._root / "work" / keys_of(node, inputs)[1]
+
     def available(self, manifest: Manifest) -> Available:
         return Available(self.folder(manifest.artifact), manifest.outputs, manifest)
 
@@ -119,7 +122,7 @@ class Store:
             else:
                 reason = FORCED if force else self.why_stale(node, inputs)
                 report.say(f"running ({reason})")
-                folders = self._root / "tmp" / key, self._root / "work" / work_key
+                folders = self._root / "tmp" / key, self.work_folder(node, inputs)
                 job = Job(inputs, *folders, report, run_number)
                 if force:
                     shutil.rmtree(job.work, ignore_errors=True)
@@ -191,6 +194,10 @@ def keys_of(node: Node, inputs: Mapping[str, Input]) -> tuple[str, str]:
     """The key of the build, and the key of its work folder."""
     resumed = (node.stage.resume_settings or (lambda settings: settings))(node.settings)
     return key_of(node.stage, node.settings, inputs), key_of(node.stage, resumed, inputs)
+
+
+def bytes_in(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def _used(use: Use, available: Available) -> Input:

@@ -7,9 +7,8 @@ from typing import Any
 
 from s2s.errors import S2SError
 from s2s.tasks.engine import telemetry
-from s2s.tasks.engine.transformers_log import quietly
+from s2s.tasks.engine.transformers_use import OWN_KERNELS, SAFELY, quietly
 
-_SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _BATCH_TOKENS = 2048
 
 
@@ -33,10 +32,15 @@ class HubModel:
             # A metric that chooses checkpoints must not move the training's random numbers.
             with quietly(), torch.random.fork_rng(devices=[]):
                 tokenizer = transformers.AutoTokenizer.from_pretrained(
-                    folder, split_special_tokens=True, **_SAFELY
+                    folder, split_special_tokens=True, **SAFELY
                 )
                 model = getattr(transformers, auto_class).from_pretrained(
-                    folder, dtype=torch.float32, use_safetensors=True, **_SAFELY, **options
+                    folder,
+                    dtype=torch.float32,
+                    use_safetensors=True,
+                    **SAFELY,
+                    **OWN_KERNELS,
+                    **options,
                 )
         except (OSError, ValueError, KeyError, SafetensorError) as error:
             raise S2SError(

@@ -13,6 +13,7 @@ from s2s.data_specs.tables import TableWriter, count_rows, read_schema, read_sha
 from s2s.errors import InputError
 from s2s.tasks.engine.dropped import DroppedRows
 from s2s.tasks.engine.parallel import across_threads
+from s2s.tasks.engine.sizes import same_rows_as
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.text.duplicates import mark_duplicates
 from s2s.tasks.text.vocabulary import SIDES
@@ -84,4 +85,4 @@ def _faults(shard: pa.Table, settings: CleanSettings) -> dict[str, NDArray[np.bo
     return faults
 
 
-CLEAN = Stage("clean", 2, _build)
+CLEAN = Stage("clean", 2, _build, size=same_rows_as("tokens"))

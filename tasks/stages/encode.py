@@ -10,6 +10,7 @@ from s2s.errors import InputError
 from s2s.s2s_models.ragged import Ragged
 from s2s.s2s_models.settings import UNKNOWN
 from s2s.tasks.engine.parallel import across_threads
+from s2s.tasks.engine.sizes import Size, Sizes, text_of
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.text.vocabulary import SIDES, Vocabulary
 
@@ -66,4 +67,9 @@ def _extended(shard: pa.Table, vocabulary: Vocabulary) -> dict[str, Ragged]:
     return {"copy_ids": Ragged.of(copy_ids), "target": Ragged.of(targets)}
 
 
-ENCODE = Stage("encode", 1, _build)
+def _size(settings: EncodeSettings, inputs: Sizes) -> Size:
+    """An id is about as long as its word. A source's copy ids and tags are as many again each."""
+    return Size(disk=text_of(inputs, "tokens") * (2.5 if settings.copy_ids else 0.9))
+
+
+ENCODE = Stage("encode", 1, _build, size=_size)

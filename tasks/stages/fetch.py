@@ -4,7 +4,9 @@ from pathlib import Path
 
 from pydantic import Field
 
+from s2s.data_specs.formats.packing import is_packed
 from s2s.errors import InputError
+from s2s.tasks.engine.sizes import UNPACKED, Size, Sizes
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 
 
@@ -13,6 +15,7 @@ class FetchSettings(Settings):
     sha256: str
     # Outside the key: the checksum names the content, wherever it comes from.
     url: str = Field(exclude=True)
+    size: int = Field(default=0, exclude=True)
     root: Path | None = Field(default=None, exclude=True)  # where the user may put a copy
 
 
@@ -36,4 +39,11 @@ def _build(job: Job, settings: FetchSettings) -> Result:
     return Result(facts={"bytes": whole.stat().st_size})
 
 
-FETCH = Stage("fetch", 1, _build, resume_settings=lambda settings: settings)
+def _size(settings: FetchSettings, inputs: Sizes) -> Size:
+    size = settings.size
+    return Size(
+        download=size, disk=size, text=size * UNPACKED if is_packed(settings.name) else size
+    )
+
+
+FETCH = Stage("fetch", 1, _build, resume_settings=lambda settings: settings, size=_size)

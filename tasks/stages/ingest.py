@@ -25,6 +25,7 @@ from s2s.data_specs.splits import split_hash
 from s2s.data_specs.tables import TableWriter
 from s2s.errors import InputError
 from s2s.tasks.engine.dropped import DroppedRows
+from s2s.tasks.engine.sizes import Size, Sizes, table_size
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.text.sources import MAX_SOURCE_CHARACTERS, check_length
 
@@ -63,6 +64,9 @@ class IngestSettings(Settings):
     sheet: str | None = None
     languages: tuple[str, str] | None = None
     share: Share | None = None
+    # For a published training file, which its user cannot mend. It is in no key, since without it
+    # a damaged line is refused.
+    forgives_lines: bool = Field(default=False, exclude=True)
 
 
 def _build(job: Job, settings: IngestSettings) -> Result:
@@ -94,13 +98,15 @@ def _pairs(job: Job, settings: IngestSettings) -> Result:
         for name, part in job.inputs.items()
     ]
     found: Iterable[tuple[int, tuple[str, ...]]]
+    damaged: list[str] = []
     if settings.languages:
         layout = pair_layout(settings.columns, settings.languages, settings.quoted, settings.sheet)
         found = read_pairs(job.path("table"), layout, job.report.say)
     elif settings.corpus:
         found = _checked_rows(_of_corpus(job, settings), settings.corpus)
     else:
-        found = enumerate(read_parallel(paths), 1)
+        forgive = damaged.append if settings.forgives_lines else None
+        found = enumerate(read_parallel(paths, forgive), 1)
     seen = 0
 
     def rows() -> Iterator[tuple[int, str, str, list[str]]]:
@@ -123,7 +129,14 @@ def _pairs(job: Job, settings: IngestSettings) -> Result:
     if not seen:
         what = "rows under its header" if settings.languages else "one segment on each line"
         raise InputError(f"{paths[0]} is empty. Give a file with {what}.")
-    return Result(outputs=table.digests, rows=table.rows, dropped=0, facts={"lines": seen})
+    facts: dict[str, float | str] = {"lines": seen}
+    if damaged:
+        facts["damaged_lines"] = len(damaged)
+        job.report.say(
+            f"{len(damaged):,} damaged lines are read as empty, so their pairs will be dropped. "
+            f"The first is {damaged[0]}"
+        )
+    return Result(outputs=table.digests, rows=table.rows, dropped=0, facts=facts)
 
 
 def _questions(job: Job, settings: IngestSettings) -> Result:
@@ -175,10 +188,19 @@ def _questions_in(job: Job, settings: IngestSettings, in_table: bool) -> Iterabl
     return _of_corpus(job, settings) if settings.corpus else read_squad(path)
 
 
+def _size(settings: IngestSettings, inputs: Sizes) -> Size:
+    if settings.held_out and (settings.members or settings.corpus):  # a small part of its files
+        return Size()
+    first, last = settings.share.lots if settings.share else (0, 1)
+    files = {*inputs.values()}  # one archive may hold both sides
+    return table_size((last - first) * sum(file.text for file in files), settings.limit)
+
+
 INGEST = Stage(
     "ingest",
     1,
     _build,
     output_dependencies={"line": ("source",), "source": ("source",), "target": ("target/0",)},
+    size=_size,
 )
 INGEST_SHARE = replace(INGEST, output_dependencies={})  # both sides decide which rows it takes

@@ -9,6 +9,7 @@ from pydantic import SerializeAsAny
 
 from s2s.errors import InputError
 from s2s.tasks.engine.digests import digest_of
+from s2s.tasks.engine.links import link_or_copy
 from s2s.tasks.engine.stage import Input, Job, Result, Settings, Stage
 from s2s.tasks.systems.api import USUAL_BEAM, Card, Decoding
 from s2s.tasks.systems.kinds import BASE, CARD, DEFAULTS, MEMBERS, SYSTEM, Defaults, StoredCard
@@ -45,7 +46,7 @@ def _build(job: Job, settings: PackageSettings) -> Result:
 
 def _gather(part: Input, folder: Path) -> None:
     if not part.path.is_dir():
-        shutil.copy(part.path, folder)
+        link_or_copy(part.path, folder / part.path.name)
         return
     for path in part.path.rglob("*"):
         placed = folder / path.relative_to(part.path)
@@ -56,7 +57,9 @@ def _gather(part: Input, folder: Path) -> None:
             )
     # The weights hold the vectors, and a base's own defaults and hashes never apply.
     ignore = shutil.ignore_patterns(VECTORS, DEFAULTS, MLMODEL, TRAINED_ON)
-    shutil.copytree(part.path, folder, ignore=ignore, dirs_exist_ok=True)
+    shutil.copytree(
+        part.path, folder, ignore=ignore, copy_function=link_or_copy, dirs_exist_ok=True
+    )
 
 
 PACKAGE = Stage(

@@ -24,6 +24,7 @@ from s2s.data_specs.tables import (
 from s2s.errors import InputError
 from s2s.tasks.engine.dropped import DroppedRows
 from s2s.tasks.engine.parallel import across_processes, across_threads
+from s2s.tasks.engine.sizes import Size, Sizes, table_size, text_of
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 
 MAX_DOMAIN_ROWS = 500_000  # its models are built in memory
@@ -76,4 +77,9 @@ def _build(job: Job, settings: SelectSettings) -> Result:
     return dropped.result(kept, {"threshold": float(threshold)})
 
 
-SELECT = Stage("select", 1, _build)
+def _size(settings: SelectSettings, inputs: Sizes) -> Size:
+    text, keep = text_of(inputs, "tokens"), settings.keep
+    return table_size(text * keep) if keep <= 1 else table_size(text, round(keep))
+
+
+SELECT = Stage("select", 1, _build, size=_size)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from s2s.data_specs.schemas import TAGGED_TOKENS, TOKENS
 from s2s.data_specs.tables import TableWriter, count_rows, rows_of, shard_paths, table_of
 from s2s.tasks.engine.parallel import across_processes, across_threads
+from s2s.tasks.engine.sizes import same_rows_as
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.text.pieces import given_pieces
 from s2s.tasks.text.reader import Reader, Source, TextSettings
@@ -75,4 +76,4 @@ def _tokenize(settings: TokenizeSettings, pieces: bytes, shard: Path) -> tuple[p
     return table_of(rows(), settings.output), reader.cut_sources - cut_before
 
 
-TOKENIZE = Stage("tokenize", 1, _build)
+TOKENIZE = Stage("tokenize", 1, _build, size=same_rows_as("pairs"))

@@ -16,6 +16,7 @@ from s2s.data_specs.schemas import WORDS
 from s2s.data_specs.tables import read_rows, table_of
 from s2s.errors import InputError
 from s2s.tasks.engine.digests import digest_of
+from s2s.tasks.engine.sizes import Size, Sizes, text_of
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.text.counts import WordCounts, most_frequent
 from s2s.tasks.text.pieces import Pieces, given_pieces
@@ -161,4 +162,10 @@ def _first_vectors(
     return vectors
 
 
-VOCAB = Stage("vocab", 1, _build)
+def _size(settings: VocabSettings, inputs: Sizes) -> Size:
+    """Distinct words grow with the square root of a text's length (Heaps's law)."""
+    seen = settings.size if "vectors" in inputs else round(4 * text_of(inputs, "tokens") ** 0.5)
+    return Size(words=(min(seen, settings.size), min(seen, settings.target_size or settings.size)))
+
+
+VOCAB = Stage("vocab", 1, _build, size=_size)

@@ -14,6 +14,7 @@ from s2s.s2s_models.settings import TrainSettings
 from s2s.tasks.engine.memory import memory_bytes
 from s2s.tasks.engine.parallel import side_by_side
 from s2s.tasks.engine.relay import Relay, RelayedReporter
+from s2s.tasks.engine.sizes import Size, Sizes
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage, Use, parts
 from s2s.tasks.scoring.held_out import REFERENCE_COLUMNS, References, read_references
 from s2s.tasks.scoring.perplexity import as_measurement
@@ -49,16 +50,33 @@ S = TypeVar("S", bound=TrainingSettings)
 _Train = Callable[[Job, S, bool], Result]
 
 
-def training_stage(version: int, train: _Train[S]) -> Stage[S]:
-    """`train` runs in a process for each device, and is told whether it is the one that saves."""
-    build = partial(_on_devices, train)
+def training_stage(
+    version: int, train: _Train[S], weights: Callable[[S, Sizes], float]
+) -> Stage[S]:
+    """`train` runs in a process for each device, and is told whether it is the one that saves.
+
+    `weights` estimates how many there are.
+    """
+
+    def size(settings: S, inputs: Sizes) -> Size:
+        once = 4 * weights(settings, inputs)
+        # A checkpoint holds the weights and the best ones, and a GPU the weights and gradients.
+        whole = once * (2 + _states(settings.train))
+        return Size(disk=once, work=whole, device=whole)
+
     return Stage(
         "train",
         version,
-        build,
+        partial(_on_devices, train),
         resume_settings=_resume_settings,
         gpus=lambda settings: settings.train.devices,
+        size=size,
     )
+
+
+def _states(train: TrainSettings) -> int:
+    """How many numbers the optimiser keeps for each weight."""
+    return int(bool(train.momentum)) if train.optimizer == "sgd" else 2
 
 
 def with_metric(
@@ -133,7 +151,7 @@ def check_memory(model: "torch.nn.Module", train: TrainSettings) -> None:
     from s2s.s2s_models.device import best_device
 
     weights = sum(weight.numel() for weight in model.parameters())
-    states = bool(train.momentum) if train.optimizer == "sgd" else 2
+    states = _states(train)
     # On a GPU, the host holds only what a checkpoint does: the weights, the best, and the states.
     copies = 2 + states if best_device().type == "cuda" else (2 + states) * train.devices + 1
     needed, memory = 4 * weights * copies, memory_bytes()

@@ -53,7 +53,7 @@ def _as_others_read_it(node):
     return replace(node.stage, version=2), node.settings.model_copy(update={"beam": 5})
 
 
-def keys_of(recipe, folder):
+def keys_of(recipe, folder, overrides=()):
     """Each node's key by its id, for a built-in recipe or a copy. `folder` is for scratch."""
     keys = {}
 
@@ -62,7 +62,8 @@ def keys_of(recipe, folder):
             return " ".join([keys[source.node.id], *source.outputs])
         return source.name
 
-    for node in graph_of(load_recipe(str(recipe), _users_files(Path(recipe).stem, folder))):
+    overrides = [*_users_files(Path(recipe).stem, folder), *overrides]
+    for node in graph_of(load_recipe(str(recipe), overrides)):
         if node.stage.name not in (*UNPINNED, "hash"):
             assert node.id not in keys
             inputs = {

@@ -213,13 +213,18 @@ def zhao(w, source, copy_ids, tags, target, settings):
             r = U.T @ w["query.weight"] @ d
             alpha = softmax(r)
             d = np.tanh(w["combine.weight"] @ np.concatenate([d, U @ alpha]))
-        if settings.copy != "none":
+        if settings.copy in ("sum", "maxout"):
             join = max if settings.copy == "maxout" else sum
             copy = {x: join(r[k] for k, x_k in enumerate(copy_ids) if x_k == x) for x in copy_ids}
         q = softmax(np.concatenate([w["output.weight"] @ d + w["output.bias"], [*copy.values()]]))
         p = dict(enumerate(q[:V]))
         for x, q_copy in zip(copy, q[V:], strict=True):
             p[x] = p.get(x, 0) + q_copy
+        if settings.copy == "gate":  # See 2017, eq. 9
+            (g,) = sigmoid(w["gate.weight"] @ d + w["gate.bias"])
+            p = {x: (1 - g) * p_x for x, p_x in p.items()}
+            for x, alpha_k in zip(copy_ids, alpha, strict=True):
+                p[x] = p.get(x, 0) + g * alpha_k
         steps.append(({x: np.log(p_x) for x, p_x in p.items()}, alpha))
     return steps
 

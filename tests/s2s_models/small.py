@@ -61,6 +61,7 @@ ZHAO = {
     "s2s-a-at-cp": zhao(copy="sum", self_attention=False),
     "s2s-a-at-mp": zhao(self_attention=False, layers=1),
     "s2s-a-at-mp-gsa": zhao(),
+    "gated-pointer": zhao(copy="gate", layers=1),
 }
 TRANSLATORS = {
     "cho": cho(),

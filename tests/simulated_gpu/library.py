@@ -53,6 +53,7 @@ def replace_cuda():
         "empty_cache": None,
         "synchronize": None,
         "is_available": True,
+        "is_initialized": True,
         "is_bf16_supported": True,
         "is_current_stream_capturing": False,
         "device_count": 1,

@@ -20,6 +20,7 @@ from s2s.errors import S2SError
 from s2s.tasks.engine import telemetry
 from s2s.tasks.engine.causes import cause_of
 from s2s.tasks.engine.digests import digest_of
+from s2s.tasks.engine.links import link_or_copy
 from s2s.tasks.engine.manifest import flatten
 from s2s.tasks.engine.mlflow.destination import Destination
 from s2s.tasks.engine.progress import Point
@@ -166,7 +167,11 @@ class Tracking:
         self._client.log_inputs(run_id, [DatasetInput(dataset, [context])])
 
     def log_folder(self, run_id: str, folder: Path, shown_in: str) -> None:
-        self._client.log_artifacts(run_id, str(folder), shown_in)
+        has_weights = any(folder.rglob("*.safetensors"))
+        if has_weights and (own := _local(self._client.get_run(run_id).info.artifact_uri)):
+            _copy_folder(folder, own / shown_in)
+        else:
+            self._client.log_artifacts(run_id, str(folder), shown_in)
 
     def log_json(self, run_id: str, name: str, content: Mapping[str, Any]) -> None:
         self._client.log_dict(run_id, dict(content), name)
@@ -186,11 +191,10 @@ class Tracking:
 
     def finish_model(self, run_id: str, model_id: str) -> None:
         """Link the run's `model/` into it. A remote one stays empty, or weights would go twice."""
-        files = self._client.get_run(run_id).info.artifact_uri
-        own = self._client.get_logged_model(model_id).artifact_location
-        if urlsplit(files).scheme == urlsplit(own).scheme == "file":
-            source, target = (url2pathname(urlsplit(uri).path) for uri in (f"{files}/model", own))
-            shutil.copytree(source, target, copy_function=_link_or_copy, dirs_exist_ok=True)
+        files = _local(self._client.get_run(run_id).info.artifact_uri)
+        own = _local(self._client.get_logged_model(model_id).artifact_location)
+        if files and own:
+            _copy_folder(files / "model", own)
         else:
             self.log_model_tags(model_id, {"mlflow.model.isExternal": "true"})
         self._client.finalize_logged_model(model_id, "READY")
@@ -221,9 +225,9 @@ def _params(settings: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def _link_or_copy(source: str, target: str) -> None:
-    Path(target).unlink(missing_ok=True)  # what an earlier try left
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)
+def _local(uri: str) -> Path | None:
+    return Path(url2pathname(urlsplit(uri).path)) if urlsplit(uri).scheme == "file" else None
+
+
+def _copy_folder(source: Path, target: Path) -> None:
+    shutil.copytree(source, target, copy_function=link_or_copy, dirs_exist_ok=True)

@@ -1,17 +1,18 @@
 """The tables of scores, of beam against greedy, of claims and of published figures."""
 
 from collections.abc import Iterator, Mapping
-from math import ceil, nan
+from math import ceil, isnan, nan
 from statistics import fmean
 
 import pandas as pd
 
+from s2s.data_specs.published import PERPLEXITY
 from s2s.tasks.scoring.questions import repeats_a_word
 from s2s.tasks.scoring.scripts import countable, cut_characters, has_clauses
 from s2s.tasks.scoring.significance import lead
 from s2s.tasks.stages.report import Row
 from s2s.tasks.stages.report.evidence import NOTHING, Evidence, Outputs, paired
-from s2s.tasks.stages.report.settings import ClaimTest
+from s2s.tasks.stages.report.settings import ClaimTest, Published
 
 _VERDICTS = {1: "holds", -1: "contradicted", 0: "undecided"}
 _NO_ROWS = "The set has no rows"
@@ -111,14 +112,22 @@ def _resolved(claim: ClaimTest, evidence: Evidence, picks: Mapping[str, str]) ->
 def published(evidence: Evidence) -> Iterator[Row]:
     """The run's own score stands beside a figure only if it compares."""
     for figure in evidence.settings.published:
-        own = evidence.seeds_of(figure.system, figure.test_set, figure.beam)
-        is_odd = not own or evidence.odd_sizes & set(figure.datasets)
+        own = nan if figure.obstacle else _measured(evidence, figure)
+        is_odd = isnan(own) or evidence.odd_sizes & set(figure.datasets)
         obstacle = figure.obstacle or ("other data" if is_odd else "")
         yield figure.model_dump(exclude={"datasets", "obstacle"}) | {
             "comparable": not obstacle,
             "obstacle": obstacle,
-            "measured": nan if obstacle else own[0].estimates[figure.metric].value,
+            "measured": nan if obstacle else own,
         }
+
+
+def _measured(evidence: Evidence, figure: Published) -> float:
+    if figure.metric == PERPLEXITY:
+        trained = evidence.inputs.get(f"train:{figure.system}")
+        return trained.result.perplexity.value if trained and trained.result.perplexity else nan
+    seeds = evidence.seeds_of(figure.system, figure.test_set, figure.beam)
+    return seeds[0].estimates[figure.metric].value if seeds else nan
 
 
 def by_length(evidence: Evidence) -> Iterator[Row]:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from s2s.tasks.engine.sizes import Sizes
 from s2s.tasks.engine.stage import Job, Result
 from s2s.tasks.systems.kinds import OwnSettings
 from s2s.tasks.systems.neural.card import WEIGHTS, fitted
@@ -58,4 +59,10 @@ def _train(job: Job, settings: TrainStageSettings, is_first: bool) -> Result:
     return result
 
 
-TRAIN = training_stage(3, _train)
+def _weights(settings: TrainStageSettings, inputs: Sizes) -> float:
+    if "initial" in inputs:
+        return inputs["initial"].disk / 4
+    return float(settings.model.rough_weights(*inputs["vocab"].words))
+
+
+TRAIN = training_stage(3, _train, _weights)

@@ -10,14 +10,13 @@ from safetensors import SafetensorError
 
 from s2s.errors import InputError
 from s2s.tasks.engine import telemetry
-from s2s.tasks.engine.transformers_log import quietly
+from s2s.tasks.engine.transformers_use import OWN_KERNELS, SAFELY, quietly
 
 telemetry.switch_off()
 
 import torch  # noqa: E402
 import transformers as transformers  # noqa: E402
 
-_SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 # These describe the model. All other settings of a checkpoint's search are dropped.
 _SYMBOLS = ("decoder_start", "bos", "eos", "pad", "forced_bos")
 
@@ -39,7 +38,7 @@ def _opening(title: str) -> Iterator[None]:
 
 def open_config(folder: Path, title: str) -> Any:
     with _opening(title):
-        config = transformers.AutoConfig.from_pretrained(folder, **_SAFELY)
+        config = transformers.AutoConfig.from_pretrained(folder, **SAFELY)
         if type(config) not in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
             raise ValueError(f"{config.model_type} is no encoder-decoder for text")
         return config
@@ -49,14 +48,19 @@ def open_tokenizer(folder: Path, title: str) -> Any:
     """It reads a user's `</s>` as text, if it can write `<`."""
     with _opening(title):
         return transformers.AutoTokenizer.from_pretrained(
-            folder, split_special_tokens=True, clean_up_tokenization_spaces=False, **_SAFELY
+            folder, split_special_tokens=True, clean_up_tokenization_spaces=False, **SAFELY
         )
 
 
 def open_model(folder: Path, title: str) -> Any:
     with _opening(title):
         model, loading = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            folder, dtype=torch.float32, weights_only=True, output_loading_info=True, **_SAFELY
+            folder,
+            dtype=torch.float32,
+            weights_only=True,
+            output_loading_info=True,
+            **SAFELY,
+            **OWN_KERNELS,
         )
         # Transformers would fill them with random numbers.
         if missing := sorted(set(loading["missing_keys"]) - {"final_logits_bias"}):
@@ -68,7 +72,7 @@ def open_model(folder: Path, title: str) -> Any:
 
 @quietly()
 def save(model: Any, tokenizer: Any, folder: Path) -> None:
-    model.save_pretrained(folder)
+    model.cpu().save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     for file in folder.glob("*.safetensors"):
         file.chmod(folder.stat().st_mode & 0o666)  # safetensors shuts out other users

@@ -8,6 +8,7 @@ from typing import Any
 
 from s2s.errors import InputError
 from s2s.tasks.engine import telemetry
+from s2s.tasks.engine.sizes import Size
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 
 _SMALL_FILES = (
@@ -83,4 +84,10 @@ def _build(job: Job, settings: HubSettings) -> Result:
     return Result(facts={"commit": commit, "bytes": size})
 
 
-FETCH_MODEL = Stage("fetch", 1, _build, resume_settings=lambda settings: settings)
+FETCH_MODEL = Stage(
+    "fetch",
+    1,
+    _build,
+    resume_settings=lambda settings: settings,
+    size=lambda *_: Size(download=None),
+)

@@ -12,7 +12,7 @@ import torch
 
 from s2s.s2s_models.device import Room, best_device
 from s2s.s2s_models.ragged import Rows
-from s2s.tasks.engine.transformers_log import quietly
+from s2s.tasks.engine.transformers_use import quietly
 from s2s.tasks.systems.api import Output, Request
 from s2s.tasks.systems.neural.marks import Target
 from s2s.tasks.systems.pretrained.cpu_search import CpuSearch

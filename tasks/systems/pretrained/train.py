@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from s2s.tasks.engine.sizes import Size, Sizes, among
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.systems.pretrained.inputs import READING, Reading
 from s2s.tasks.systems.pretrained.prepare import NEW_TOKENS, base_folder
@@ -72,5 +73,9 @@ def _convert(job: Job, settings: ConvertSettings) -> Result:
     return Result(facts={"parameters": model.num_parameters()})
 
 
-FINE_TUNE = training_stage(1, _fine_tune)
-CONVERT = Stage("train", 1, _convert)
+def _weights(settings: object, inputs: Sizes) -> float:
+    return sum(size.disk for size in among(inputs, "base")) / 4
+
+
+FINE_TUNE = training_stage(1, _fine_tune, _weights)
+CONVERT = Stage("train", 1, _convert, size=lambda *given: Size(disk=4 * _weights(*given)))

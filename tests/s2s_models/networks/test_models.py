@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -15,6 +17,7 @@ from tests.s2s_models.small import (
     TRANSLATORS,
     VARIANTS,
     batch_of,
+    chopra,
     every_variant,
     lively_model,
     sentences,
@@ -171,3 +174,22 @@ def test_rnnsearch_starts_as_the_paper_says():
     for layer, deviation in [(model.query, 0.001), (model.key, 0.001), (model.readout, 0.01)]:
         assert float(layer.weight.std()) == pytest.approx(deviation, rel=0.05)
     assert not any(weight.any() for weight in model.parameters() if weight.dim() == 1)
+
+
+@pytest.mark.parametrize(("steps", "reached"), [(None, [4, 5, 6]), (2, [5, 6]), (1, [6])])
+def test_truncated_back_propagation_stops_at_each_cut(steps, reached):
+    model, seen = lively_model(chopra(cell="lstm", backprop_steps=steps)), []
+    model.output.loss = lambda features, *rest: seen.append(features)
+    model.loss(batch_of([[7, 8]], target=[[4, 5, 6]]))
+    seen[0][0, -1].sum().backward()  # the last position, which reads the word 6
+    moved = model.target_embedding.weight.grad.any(1)
+    assert [word for word in (4, 5, 6) if moved[word]] == reached
+
+
+@pytest.mark.parametrize("settings", VARIANTS.values(), ids=VARIANTS)
+def test_plans_count_of_weights_is_within_a_tenth(settings):
+    widths = {"embedding", "hidden", "alignment", "maxout", "feed_forward"} & vars(settings).keys()
+    wide = replace(settings, **dict.fromkeys(widths, 300))
+    with torch.device("meta"):
+        weights = sum(weight.numel() for weight in wide.build(9000, 7000).parameters())
+    assert wide.rough_weights(9000, 7000) == pytest.approx(weights, rel=0.1)

@@ -295,3 +295,11 @@ def test_a_few_batches_without_a_finite_gradient_are_skipped_and_counted(tmp_pat
     spoilt.update(range(22, 1000))
     with pytest.raises(S2SError, match="diverged: 13 of 15 gradients were not finite"):
         train(tmp_path / "many", replace(RESTLESS, rate=0.02))
+
+
+@pytest.mark.parametrize(("renormalise", "short"), [("paper", []), ("authors", ["target"])])
+def test_rushs_authors_keep_renormalised_embeddings_except_the_bags(tmp_path, renormalise, short):
+    settings = replace(RESTLESS, steps=5, validate_every=None)
+    model = train(tmp_path, settings, rush(encoder="bag", renormalise=renormalise))[0].model
+    tables = {"source": model.source_embedding, "target": model.target_embedding}
+    assert [name for name in tables if tables[name].weight.norm(dim=1).max() < 1.001] == short

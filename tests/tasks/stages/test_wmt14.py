@@ -23,7 +23,8 @@ SELECTED = ["ep7_pc45", "nc9", "dev08_11", "crawl", "ccb2_pc30", "un2000_pc34"]
 def pack(path, files):
     with tarfile.open(path, "w:gz" if path.suffix == ".tgz" else "w") as archive:
         for name, text in files.items():
-            content = gzip.compress(text.encode()) if name.endswith(".gz") else text.encode()
+            content = text.encode(errors="surrogateescape")
+            content = gzip.compress(content) if name.endswith(".gz") else content
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content))
@@ -105,3 +106,20 @@ def test_a_faulty_archive_or_part_is_refused(wmt):
     pack(archive, {"other": ""})
     with pytest.raises(InputError, match=r"does not hold un/undoc\.2000\.fr-en\.en"):
         build(wmt, "ingest")
+
+
+def test_a_damaged_line_costs_an_official_training_file_only_its_pair(wmt):
+    english = ["one", "a\0b", "three", "x" * 2_500_000, "five", "six"]
+    french = ["un", "deux", "trois", "quatre", "cinq", "s\udce9x"]
+    texts = ("\n".join(side) + "\n" for side in (english, french))
+    pack(wmt.folder / "training-parallel-un.tgz", both("un/undoc.2000.fr-en.{}", *texts))
+    built = build(wmt, "clean", "data.train.part=un")
+    assert built["ingest:train"][0].result.facts["damaged_lines"] == 3
+    assert column(built, "clean:train", "source") == [["one"], ["three"], ["five"]]
+    assert column(built, "clean:train", "target") == [["un"], ["trois"], ["cinq"]]
+    assert pq.read_table(built["clean:train"][1] / "_dropped")["line"].to_pylist() == [2, 4, 6]
+    assert "fr-en.en:2: holds a NUL byte" in wmt.capture.readouterr().err
+
+    pack(wmt.folder / "dev.tgz", both("dev/newstest2012.{}", "a\0\n", "b\n"))
+    with pytest.raises(InputError, match="holds a NUL byte"):
+        build(wmt, "ingest", "data.train.part=un")

@@ -233,6 +233,15 @@ def test_only_settings_tokenizers_and_one_kind_of_weights_are_taken():
     ]
 
 
+def test_no_kernel_comes_from_the_hub_whatever_a_model_asks_for(tiny, tmp_path):
+    folder = shutil.copytree(tiny["bart"], tmp_path / "asking")
+    config = json.loads((folder / "config.json").read_text())
+    asked = dict.fromkeys(("attn_implementation", "_attn_implementation"), "kernels-community/x")
+    (folder / "config.json").write_text(json.dumps(config | asked))
+    model = engine.open_model(folder, "")
+    assert (model.use_kernels, model.config._attn_implementation) == (False, "sdpa")
+
+
 class _Trap:
     def __init__(self, path):
         self.path = str(path)

@@ -1,9 +1,14 @@
-"""Keeps Transformers' warnings and progress bars off the terminal."""
+"""How s2s uses Transformers: offline, with no remote code, and with nothing on the terminal."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from s2s.tasks.engine import telemetry
+
+SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+# For a model. Otherwise a GPU gets compiled kernels from the hub, and its config may name more.
+OWN_KERNELS: dict[str, Any] = {"use_kernels": False, "attn_implementation": None}
 
 
 @contextmanager

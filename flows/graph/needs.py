@@ -1,0 +1,60 @@
+"""The download, disk and GPU memory that a plan's stages need."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from s2s.data_specs.formats.packing import is_packed
+from s2s.flows.graph.work import Work
+from s2s.printable import in_bytes
+from s2s.tasks.engine.sizes import UNPACKED, Size
+from s2s.tasks.engine.stage import Node, Use
+from s2s.tasks.engine.store import bytes_in
+
+
+class Needs(NamedTuple):
+    """Estimates, in bytes, if every stage that is not current runs."""
+
+    download: int
+    disk: int  # with the downloads
+    gpu_memory: int  # for the largest network's weights, gradients and optimiser
+    not_counted: list[str]  # downloads of unknown size, and so all that is made of them
+
+    def __str__(self) -> str:
+        sizes = {"to download": self.download, "of disk": self.disk}
+        sizes["of a GPU's memory, beside its batches"] = self.gpu_memory
+        listed = ", ".join(f"{in_bytes(size)} {what}" for what, size in sizes.items() if size)
+        lines = [f"Needs about {listed}."] if listed else []
+        if self.not_counted:
+            lines.append(f"Not counted until it is fetched: {', '.join(self.not_counted)}.")
+        return " ".join(lines)
+
+
+def needs_of(work: Work) -> Needs:
+    sizes: dict[Node | Path, Size] = {}
+    needed, there = dict[Node, Size](), 0
+    for node, forecast in work.forecasts.items():
+        sources = {name: x.node if isinstance(x, Use) else x for name, x in node.inputs.items()}
+        sizes |= {
+            x: _of_file(x) for x in sources.values() if isinstance(x, Path) and x not in sizes
+        }
+        size = node.stage.size(node.settings, {name: sizes[x] for name, x in sources.items()})
+        if not forecast.manifest:
+            needed[node] = size
+            there += (
+                min(bytes_in(forecast.work), round(size.disk + size.work)) if forecast.work else 0
+            )
+        elif size.download is None:
+            size = Size(disk=bytes_in(work.store.folder(forecast.manifest.artifact)))
+        sizes[node] = size
+    found = needed.values()
+    return Needs(
+        round(sum(size.download or 0 for size in found)),
+        round(sum(size.disk + size.work for size in found)) - there,
+        round(max((size.device for size in found), default=0)),
+        [node.label for node, size in needed.items() if size.download is None],
+    )
+
+
+def _of_file(path: Path) -> Size:
+    size = path.stat().st_size
+    return Size(disk=size, text=size * UNPACKED if is_packed(path.name) else size)
