@@ -76,7 +76,7 @@ def compare(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps({"comparisons": [*map(for_json, found)]}))
     else:
-        print(_text(found, *(f"{run.record.recipe} #{run.record.number}" for run in runs)))
+        print(_text(found, *(run.record.name for run in runs)))
 
 
 def _scored(run: StoredRun) -> _Scored:

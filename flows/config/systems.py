@@ -80,10 +80,7 @@ def read_system(family: str, place: str, recipe: Values, sections: Sections) -> 
     if (table := system.data.phrases_of) is not None and "train" in kind.sections:
         _named(table, f"{name}.data.phrases_of", "phrase_table", place, recipe)
     try:
-        _check_fit(system, sections)
-        for key in (own.get("data") or {}) if kind.data_keys else ():
-            if key not in kind.data_keys:
-                raise MisfitError(f"data.{key}", f"does not read `data.{key}`. Remove it.")
+        _check_fit(system, own, sections)
     except MisfitError as error:
         raise InputError(
             f"{locate(own, error.key.split('.'), place)[0]}: `{name}` {error}"
@@ -142,7 +139,7 @@ def _named(wanted: str, key: str, needed: str, place: str, recipe: Values) -> Va
     return systems[wanted]
 
 
-def _check_fit(system: SystemRecipe, sections: Sections) -> None:
+def _check_fit(system: SystemRecipe, written: Values, sections: Sections) -> None:
     data, own = sections.data, system.data
     if bool(own.passage) != bool(data.passage):
         raise MisfitError("", "can only change a `data.passage` that the recipe sets. Remove it.")
@@ -155,3 +152,6 @@ def _check_fit(system: SystemRecipe, sections: Sections) -> None:
     protocol = sections.protocol_of(data.tuning_split)
     context = Context(bool(data.passage), bool(own.vocab.vectors), ["valid", *data.test], protocol)
     system.kind.check(system.model, context)
+    for key in (written.get("data") or {}) if system.kind.data_keys else ():
+        if key not in system.kind.data_keys:
+            raise MisfitError(f"data.{key}", f"does not read `data.{key}`. Remove it.")

@@ -26,10 +26,11 @@ class MainScores:
             if not isinstance(node.settings, ScoreSettings):
                 continue
             assert node.system and node.test_set and node.beam
-            decode = work.recipe.systems[node.system].decode_on[node.test_set.removesuffix(NO_UNK)]
+            system = work.recipe.systems[node.system]
+            beams = system.decode_on[node.test_set.removesuffix(NO_UNK)].beams
             metric = PROTOCOLS[node.settings.protocol].metrics[0]
             place, name = (node.test_set, metric, node.beam), f"{FOLDER}{node.test_set}_{metric}"
-            if node.beam == served_beam(decode.beams):
+            if node.beam == (system.beam if system.beam in beams else served_beam(beams)):
                 self._names[node.system][place] = name
             elif node.beam == 1 and node.test_set != "valid":
                 self._names[node.system][place] = f"{name}_greedy"
