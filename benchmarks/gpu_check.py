@@ -58,6 +58,8 @@ def check(folder: Path, deadline: float) -> int:
         sys.exit(obstacle or "This machine has no GPU.")
     path = folder / "results.json"
     results = json.loads(path.read_text()) if path.exists() else {}
+    if all(piece in results for piece in (*_PIECES, "zhao")):  # so try again what failed
+        results = {x: results[x] for x in results if x not in _PIECES or results[x]["passed"]}
     results |= {"device": name, "torch": torch.__version__}
     for piece, (arguments, seconds) in _PIECES.items():
         if piece not in results and time.monotonic() + seconds < deadline:

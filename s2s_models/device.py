@@ -1,5 +1,6 @@
 """The device that networks run on, and how much of a batch fits there."""
 
+import re
 import shutil
 import subprocess
 import warnings
@@ -41,8 +42,8 @@ def tried_device() -> Choice:
             (square @ square).sum().item()
         except RuntimeError as error:
             cause = str(error).strip().partition("\n")[0].rstrip(".")
-            if "out of memory" in cause:  # it works, and a stage says so if it is still full
-                return Choice(torch.device("cuda"), "a GPU that is full")
+            if re.search("out of memory|ALLOC_FAILED|busy", cause):  # a stage fails if it stays so
+                return Choice(torch.device("cuda"), "a GPU that another program fills")
             obstacle = f"The GPU fails under torch {torch.__version__} ({cause}). {_OLDER_BUILD}."
             return Choice(torch.device("cpu"), "the CPU", obstacle)
     free = torch.cuda.mem_get_info()[0] / 1e9

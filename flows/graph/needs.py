@@ -1,5 +1,6 @@
 """The download, disk and GPU memory that a plan's stages need."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ class Needs(NamedTuple):
         return " ".join(lines)
 
 
-def needs_of(work: Work) -> Needs:
+def needs_of(work: Work, among: Container[Node] | None = None) -> Needs:
     sizes: dict[Node | Path, Size] = {}
     needed, there = dict[Node, Size](), 0
     for node, forecast in work.forecasts.items():
@@ -38,12 +39,12 @@ def needs_of(work: Work) -> Needs:
             x: _of_file(x) for x in sources.values() if isinstance(x, Path) and x not in sizes
         }
         size = node.stage.size(node.settings, {name: sizes[x] for name, x in sources.items()})
-        if not forecast.manifest:
+        if not forecast.manifest and (among is None or node in among):
             needed[node] = size
             there += (
                 min(bytes_in(forecast.work), round(size.disk + size.work)) if forecast.work else 0
             )
-        elif size.download is None:
+        elif forecast.manifest and size.download is None:
             size = Size(disk=bytes_in(work.store.folder(forecast.manifest.artifact)))
         sizes[node] = size
     found = needed.values()

@@ -235,6 +235,8 @@ class Executor:
             report = self._run.reporter(node, get_run_logger().info)
             self._remote[node] = self._submit(build, report, _as_task, upstream)
             return
+        if self._run.work.recipe.sections.needs_gpu and build.is_needed:
+            preflight.check_gpus(self._run.work, node)
 
         def build_here() -> Outcome:
             report = self._run.reporter(node, get_run_logger().info)

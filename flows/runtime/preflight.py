@@ -7,16 +7,27 @@ from s2s.flows.graph.needs import needs_of
 from s2s.flows.graph.work import Work
 from s2s.printable import in_bytes
 from s2s.tasks.engine.progress import tell
+from s2s.tasks.engine.stage import Node
+from s2s.tasks.systems.training import check_devices
 
 _SURELY = 0.7  # of what is estimated, so that a disk which would do is not refused
 
 
 def check(work: Work, ray: str | None) -> None:
     """A cluster's GPUs are checked when it is joined."""
-    stale = (node for node, forecast in work.forecasts.items() if not forecast.manifest)
-    if not ray and any(x.stage.name == "train" and x.stage.gpus(x.settings) for x in stale):
-        _try_device(work)
-    needs, store = needs_of(work), work.workspace.store
+    # A stage that waits on another, and was built before, may well be reused.
+    open_stages = {node: plan for node, plan in work.forecasts.items() if not plan.manifest}
+    sure = {
+        x for x, plan in open_stages.items() if plan.status == "stale" or not work.store.last(x)
+    }
+    if not ray and any(map(_trains, open_stages)):
+        from s2s.s2s_models.device import tried_device  # other runs do without torch
+
+        for node in sure:
+            check_gpus(work, node)
+        _, name, obstacle = tried_device()
+        tell(f"Networks train on {name}. {obstacle}".rstrip())
+    needs, store = needs_of(work, sure), work.workspace.store
     free = shutil.disk_usage(next(x for x in (store, *store.parents) if x.exists())).free
     if free < needs.download + _SURELY * (needs.disk - needs.download):
         raise InputError(
@@ -26,13 +37,20 @@ def check(work: Work, ray: str | None) -> None:
         )
 
 
-def _try_device(work: Work) -> None:
-    from s2s.s2s_models.device import tried_device  # a run that trains nothing does without torch
+def check_gpus(work: Work, node: Node) -> None:
+    """For a stage that is sure to be built on this machine."""
+    if not _trains(node):
+        return
+    from s2s.s2s_models.device import tried_device
 
-    device, name, obstacle = tried_device()
+    device, _, obstacle = tried_device()
     if work.recipe.sections.needs_gpu and device.type != "cuda":
         raise InputError(
             f"{work.recipe.place} needs a GPU. {obstacle or 'This machine has none.'} Prepare its "
             "data with --until encode, or train on the CPU all the same with --set needs_gpu=false."
         )
-    tell(f"Networks train on {name}. {obstacle}".rstrip())
+    check_devices(node.stage.gpus(node.settings))
+
+
+def _trains(node: Node) -> bool:
+    return node.stage.name == "train" and node.stage.gpus(node.settings) > 0

@@ -38,7 +38,7 @@ class _Loop(torch.autograd.Function):
             torch.lerp(start, end, update, out=states[at + 1])
         context.keeps = keeps
         context.save_for_backward(gates, candidate, opened, new, states[:-1], reset_states)
-        return states[1:].clone()
+        return torch.clone(states[1:])
 
     @staticmethod
     def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:

@@ -145,7 +145,8 @@ class _Matmul(torch.autograd.Function):
     def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, None, None]:
         gradient = d_outputs[0].contiguous()
         if context.needs_input_grad[1]:
-            context.uses.saved.append((*context.saved_tensors, gradient))
+            # Detached, or a pass that fails would leave a cycle that is never collected.
+            context.uses.saved.append((context.saved_tensors[0].detach(), gradient))
         return context.uses.backward(gradient) if context.needs_input_grad[0] else None, None, None
 
 

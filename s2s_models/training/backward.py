@@ -80,6 +80,9 @@ class Gradient:
         """Returns the whole batch's summed loss. Nothing here waits for the device."""
         self._heap.release_holes()
         nll = self._room.fitted(len(local.rows), partial(self._passes, local))
+        for trained in self._trained if self._group.size > 1 else ():
+            if trained.grad is None:  # LayerDrop skips other layers in each process
+                trained.grad = torch.zeros_like(trained)
         # Only now do the processes meet, so that each can run out of memory by itself.
         self._group.add_up([nll, *(x.grad for x in self._trained if x.grad is not None)])
         return nll

@@ -11,7 +11,8 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from s2s.s2s_models.device import best_device
+from s2s.errors import S2SError
+from s2s.s2s_models.device import tried_device
 
 T = TypeVar("T")
 
@@ -23,10 +24,12 @@ def joined(rank: int, size: int, rendezvous: Path) -> Iterator[None]:
     """Join the others on this machine. `rendezvous` is a file that does not exist yet."""
     for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
         os.environ.setdefault(name, "lo")
-    if torch.cuda.is_available():
-        torch.cuda.set_device(rank)  # before the device is tried, or every process would take GPU 0
+    if has_gpus := torch.cuda.is_available():
+        torch.cuda.set_device(rank)
+        if obstacle := tried_device().obstacle:  # on the CPU it would never meet the others
+            raise S2SError(obstacle)
     dist.init_process_group(
-        "nccl" if best_device().type == "cuda" else "gloo",
+        "nccl" if has_gpus else "gloo",
         store=dist.FileStore(str(rendezvous), size),  # type: ignore[attr-defined]
         rank=rank,
         world_size=size,

@@ -18,3 +18,9 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
             os.link(source, target)
             return
     shutil.copy2(source, target)
+
+
+def unshare(folder: Path) -> None:
+    """Gives it weights of its own. Being read-only does not stop root's edit of another link."""
+    for weights in folder.rglob("*.safetensors"):
+        Path(shutil.copy2(weights, weights.with_suffix(".partial"))).replace(weights)

@@ -94,14 +94,18 @@ def with_metric(
 def _on_devices(train: _Train[S], job: Job, settings: S) -> Result:
     if (devices := settings.train.devices) == 1:
         return train(job, settings, True)
-    import torch
-
-    if 0 < (gpus := torch.cuda.device_count()) < devices:
-        raise InputError(f"train.devices is {devices}, but the GPUs here number {gpus}. Lower it.")
+    check_devices(devices)
     with job.scratch() as scratch:
         relay = Relay(scratch / "reports", job.report)
         member = partial(_as_rank, train, replace(job, report=relay.far_end()), settings, scratch)
         return side_by_side(member, devices, relay.pass_on)[0]
+
+
+def check_devices(devices: int) -> None:
+    import torch
+
+    if 0 < (gpus := torch.cuda.device_count()) < devices:
+        raise InputError(f"train.devices is {devices}, but the GPUs here number {gpus}. Lower it.")
 
 
 def _as_rank(train: _Train[S], job: Job, settings: S, scratch: Path, rank: int) -> Result:

@@ -55,6 +55,8 @@ def test_only_a_better_model_becomes_the_champion(finished):
     good, outcome = run()
     assert (outcome, stages(good, "ran")) == ((2, True), {})
     assert run()[0]["run_id"] == good["run_id"]
+    registered = finished.workspace / "mlflow/artifacts" / good["system_runs"]["luong"]
+    assert (registered / "artifacts/model/weights.safetensors").stat().st_nlink == 1
     refused, outcome = run("train.steps=3")
     assert outcome == (3, False)
     logs = {"flow_run_id": {"any_": [refused["tags"]["s2s.prefect_flow_run"]]}}

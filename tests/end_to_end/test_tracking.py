@@ -180,3 +180,9 @@ def test_data_that_is_not_the_named_corpus_is_marked(finished, real_data):
     test = real_data("multi30k") / "test_2016_flickr"
     swapped = f"data.valid={{source: {test}.en.gz, target: {test}.fr.gz}}"
     assert "unofficial" in tags("--set", swapped)
+
+
+def test_a_networks_weights_are_stored_once(first_run):
+    copies = [*first_run.workspace.rglob("weights.safetensors")]
+    assert len(copies) == 5  # trained, packaged, in models/, and MLflow's run and logged model
+    assert len({path.stat().st_ino for path in copies}) == 1

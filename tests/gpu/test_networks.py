@@ -1,5 +1,6 @@
 """Every network's step and search, against the CPU's. These need only torch."""
 
+import gc
 from dataclasses import replace
 
 import numpy as np
@@ -108,3 +109,19 @@ def test_a_tensor_that_is_left_on_the_cpu_is_refused():
     model.energy = torch.nn.Parameter(model.energy.detach().cpu())
     with pytest.raises(RuntimeError, match="same device"):
         add_gradient(model, FP32)
+
+
+def test_a_backward_pass_that_fails_holds_no_memory():
+    def fail(gradient):
+        raise ValueError("planted")
+
+    held = []
+    for _ in range(2):
+        model = lively_model(VARIANTS["bahdanau"]).cuda()
+        model.query.register_forward_hook(lambda *given: given[2].register_hook(fail) and None)
+        with pytest.raises(ValueError, match="planted"):
+            add_gradient(model, FP32)
+        del model
+        gc.collect()
+        held.append(torch.cuda.memory_allocated())
+    assert held[0] == held[1]

@@ -55,8 +55,8 @@ def test_a_whole_run_holds_no_memory_between_systems_even_after_a_failure(projec
 
     monkeypatch.setattr(Reporter, "say", noting)
     monkeypatch.setattr(Trainer, "run", failing_first)
-    square = torch.ones(2, 2, device="cuda")
-    (square @ square).sum().item()  # cuBLAS keeps a workspace
+    # cuBLAS keeps a workspace for this thread, and one for autograd's.
+    torch.nn.Linear(8, 8).cuda()(torch.ones(8, 8, device="cuda")).sum().backward()
     gc.collect()
     before = torch.cuda.memory_allocated()
     second = "systems.second={model: rush, embedding: 8, hidden: 8}"

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from s2s.errors import InputError
 from s2s.tasks.engine.digests import digest_of
+from s2s.tasks.engine.links import unshare
 from s2s.tasks.engine.mlflow.destination import Destination
-from s2s.tasks.engine.mlflow.tracking import explaining_errors
+from s2s.tasks.engine.mlflow.tracking import explaining_errors, local_folder
 
 # isort: split
 import mlflow.artifacts  # only after `tracking` has switched its telemetry off
@@ -49,6 +50,8 @@ class Registry:
         for known in self._client.search_model_versions(query):
             return Version.of(known)
         source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
+        if folder := local_folder(source):
+            unshare(folder)
         tags = tags | {_DIGEST: digest}
         return Version.of(self._client.create_model_version(self.name, source, run_id, tags))
 

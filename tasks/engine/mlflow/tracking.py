@@ -168,7 +168,7 @@ class Tracking:
 
     def log_folder(self, run_id: str, folder: Path, shown_in: str) -> None:
         has_weights = any(folder.rglob("*.safetensors"))
-        if has_weights and (own := _local(self._client.get_run(run_id).info.artifact_uri)):
+        if has_weights and (own := local_folder(self._client.get_run(run_id).info.artifact_uri)):
             _copy_folder(folder, own / shown_in)
         else:
             self._client.log_artifacts(run_id, str(folder), shown_in)
@@ -191,8 +191,8 @@ class Tracking:
 
     def finish_model(self, run_id: str, model_id: str) -> None:
         """Link the run's `model/` into it. A remote one stays empty, or weights would go twice."""
-        files = _local(self._client.get_run(run_id).info.artifact_uri)
-        own = _local(self._client.get_logged_model(model_id).artifact_location)
+        files = local_folder(self._client.get_run(run_id).info.artifact_uri)
+        own = local_folder(self._client.get_logged_model(model_id).artifact_location)
         if files and own:
             _copy_folder(files / "model", own)
         else:
@@ -225,7 +225,7 @@ def _params(settings: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def _local(uri: str) -> Path | None:
+def local_folder(uri: str) -> Path | None:
     return Path(url2pathname(urlsplit(uri).path)) if urlsplit(uri).scheme == "file" else None
 
 

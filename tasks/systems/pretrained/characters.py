@@ -20,7 +20,8 @@ def lost_characters(tokenizer: Any, characters: Iterable[str]) -> list[str]:
         read = tokenizer.decode(tokenizer(text_target=text).input_ids, skip_special_tokens=True)
         return unicodedata.normalize("NFC", read) == unicodedata.normalize("NFC", text)
 
-    return [x for x in sorted(characters) if not comes_back(f"a{x}a")]
+    # SentencePiece makes one piece of a run of characters that it lacks.
+    return [x for x in sorted(characters) if not comes_back(f"a{x}a{2 * x.strip()}a")]
 
 
 def taught(tokenizer: Any, lost: Collection[str], folder: Path) -> tuple[Any, dict[int, list[int]]]:
@@ -37,8 +38,20 @@ def taught(tokenizer: Any, lost: Collection[str], folder: Path) -> tuple[Any, di
         new = [character for character in lost if character not in table]
         (folder / "vocab.json").write_text(json.dumps(table | dict(zip(new, count(first)))))
         nearest = [_nearest(tokenizer, character) for character in new]
+        for side in ("source", "target"):
+            _add_pieces(folder / f"{side}.spm", lost)
         tokenizer = open_tokenizer(folder, folder.name)
     return tokenizer, dict(zip(range(first, len(tokenizer)), nearest, strict=False))
+
+
+def _add_pieces(path: Path, characters: Collection[str]) -> None:
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    model = ModelProto.FromString(path.read_bytes())
+    known, lowest = {x.piece for x in model.pieces}, min(x.score for x in model.pieces)
+    for character in (x for x in characters if x not in known):
+        model.pieces.add(piece=character, score=lowest)
+    path.write_bytes(model.SerializeToString())
 
 
 def _nearest(tokenizer: Any, character: str) -> list[int]:

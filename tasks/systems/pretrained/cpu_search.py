@@ -37,7 +37,8 @@ class CpuSearch:
             return None
         try:
             found = cls(model, quantization)
-        except (KeyError, ValueError):  # such as an activation that it lacks
+        # Such as an activation that it lacks, or no room for its temporary folder.
+        except (KeyError, ValueError, OSError, RuntimeError, ImportError):
             return None
         return found if found._agrees_with(model) else None
 

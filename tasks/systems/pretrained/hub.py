@@ -76,7 +76,8 @@ def _build(job: Job, settings: HubSettings) -> Result:
     except HubError as error:
         raise InputError(
             f"{settings.name} cannot be downloaded from Hugging Face ({error}). Check `name`, "
-            "`revision` and the network, set HF_TOKEN if it is private, or give a folder."
+            "`revision` and the network, set HF_TOKEN if it is private, or give a folder. "
+            "--set systems.NAME=null leaves its system out."
         ) from None
     for file in files:
         shutil.move(job.work / file, job.folder / file)

@@ -92,6 +92,10 @@ def _check_language(
             "Give the `name` of a model for these languages, or train a network such as luong."
         )
 
+    if hasattr(tokenizer, "src_lang"):
+        raise refuse(
+            "it must be told its languages by tokens, as NLLB is, and s2s does not do that"
+        )
     own = [getattr(tokenizer, f"{side}_lang", None) for side in SIDES]
     for named, wanted in zip(own, settings.text.languages, strict=True):
         # Longer names stand for groups of languages, or are codes of another standard.

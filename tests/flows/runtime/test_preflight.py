@@ -84,3 +84,23 @@ def test_the_estimate_is_near_what_a_real_corpus_takes_and_falls_to_nothing(proj
     assert before.disk == pytest.approx(bytes_in(project.workspace / "store"), rel=0.3)
     assert before.gpu_memory == pytest.approx(16 * manifest.result.facts["parameters"], rel=0.3)
     assert str(needs_of(Work.of(project.recipe, settings, project.workspace, until="train"))) == ""
+
+
+def test_a_training_that_will_be_reused_needs_no_gpu_or_disk(project, monkeypatch):
+    build(project, "train", "train.steps=1")
+    project.edit("test.en", "\n", " ten\n")
+    work = Work.of(project.recipe, ["train.steps=1", "needs_gpu=true"], project.workspace, "train")
+    assert [*work.forecasts.values()][-1].status == "pending"
+    small = SimpleNamespace(free=needs_of(work).disk / 10)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: small)
+    preflight.check(work, None)
+    with pytest.raises(InputError, match="needs a GPU"):  # had its turn come
+        preflight.check_gpus(work, work.nodes[-1])
+
+
+def test_too_few_gpus_are_refused_at_once(project, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert "the GPUs here number 1" in project.refusal(
+        "run", project.recipe, "--set=train.devices=2"
+    )
+    assert not project.workspace.exists()

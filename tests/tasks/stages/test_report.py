@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import pandas as pd
 import pytest
 
-from s2s.data_specs.published import PAPERS
+from s2s.data_specs.published import PAPERS, Paper, Row
 from s2s.flows.config.load import load_recipe
 from s2s.flows.config.merge import BUILT_IN
 from s2s.flows.graph.claims import claim_tests
@@ -113,7 +113,8 @@ def test_an_inherited_claim_without_its_system_is_only_listed():
 
 def test_a_published_figure_says_what_the_run_lacks():
     recipe = load_recipe("gigaword-small", ["systems.luong=null"])
-    obstacles = {x.name: x.obstacle for x in _published(recipe, [], set())}
+    published = _published(recipe, [], set())
+    obstacles = {x.name: x.obstacle for x in published if x.metric != "perplexity"}
     assert obstacles["TOPIARY"] == "s2s does not reproduce it"
     assert obstacles["ABS"] == "not decoded on that set with beam 50"
     assert obstacles["Luong-NMT"] == "this run does not have it"
@@ -126,8 +127,9 @@ def test_built_in_claims_and_published_rows_name_real_systems(name):
     recipe = load_recipe(name)
     assert not any(x.obstacle for x in claim_tests(recipe))
     for row in (x for x in (PAPERS[name].rows if name in PAPERS else []) if x.system):
+        assert len(row.values) == len(row.metrics or PAPERS[name].metrics)
         decoding = recipe.systems[row.system].decode_on[row.test_set.removesuffix("-no-unk")]
-        assert row.beam in decoding.beams
+        assert row.beam in (0, *decoding.beams)
 
 
 @pytest.mark.parametrize(
@@ -145,3 +147,15 @@ def test_a_published_figure_compares_only_with_the_papers_own_setting(change, ob
     row = next(x for x in PAPERS["rush2015"].rows if x.name == "ABS+")
     recipe, paper = load_recipe("rush2015", [change]), load_recipe("rush2015")
     assert _departure(recipe, paper, row, set()) == obstacle
+
+
+def test_a_published_perplexity_stands_beside_the_trainings_own(project, monkeypatch):
+    rows = [Row("LSTM", "luong", x, 0, (27.1,), ("perplexity",)) for x in ("valid", "news")]
+    monkeypatch.setitem(PAPERS, "rush2015", Paper("A paper", ("bleu",), rows))
+    settings = "train.steps=1", "papers=[rush2015]", "decode.beams=1"
+    own = load_recipe(str(project.recipe), settings)
+    monkeypatch.setattr("s2s.flows.graph.report._papers_recipe", lambda name: own)
+    built = build(project, "report", *settings)
+    text = Page(built["report:mine"][1]).text
+    assert f"measured {built['train:luong'][0].result.perplexity.value:.2f}" in text
+    assert "no: s2s measures perplexity on the validation set" in text

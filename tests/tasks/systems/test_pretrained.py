@@ -124,6 +124,22 @@ def test_no_character_of_the_training_text_is_lost(project, tiny, name):
         assert tokenizer.decode(ids, skip_special_tokens=True) == ODD
 
 
+def test_marian_keeps_new_characters_that_stand_side_by_side(project, tiny):
+    project.edit("train.fr", "\n", " créée {} «é»\n")
+    folder = build(project, "pieces", system(tiny["marian"]))["pieces:train/mine"][1]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    for side in ("text", "text_target"):
+        ids = tokenizer(**{side: "créée {} «é»"}).input_ids
+        assert tokenizer.decode(ids, skip_special_tokens=True) == "créée {} «é»"
+
+
+def test_a_model_that_takes_its_language_as_a_token_is_refused(project, tiny, tmp_path):
+    folder = shutil.copytree(tiny["bart"], tmp_path / "many")
+    transformers.NllbTokenizer().save_pretrained(folder)
+    with pytest.raises(InputError, match="must be told its languages"):
+        build(project, "pieces", system(folder))
+
+
 @pytest.mark.parametrize("name", ["t5", "bart", "marian"])
 def test_what_new_tokens_have_learned_is_in_the_saved_weights(tiny, name):
     model = engine.open_model(tiny[name], "")
