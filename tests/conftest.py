@@ -32,3 +32,21 @@ def project(tmp_path, capsys):
     from tests.project import Project
 
     return Project(tmp_path / "project", capsys).create()
+
+
+@pytest.fixture(scope="session")
+def prefect_api(tmp_path_factory):
+    """A real server for this worker. Nothing may import Prefect before it has started."""
+    from s2s.flows.runtime.servers import processes as servers
+    from s2s.flows.runtime.servers.password import new_password
+    from s2s.tasks.engine.workspace import Workspace
+
+    workspace, port = Workspace.at(tmp_path_factory.mktemp("prefect")), servers.free_port()
+    with servers.prefect_server(workspace, port, password := new_password()) as server:
+        os.environ.update(servers.prefect_environment(workspace, port, password))
+        os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+        from s2s.flows.runtime.prefect_internals import flush_logs
+
+        server.wait_until_up()
+        yield os.environ["PREFECT_API_URL"]
+        flush_logs()

@@ -1,6 +1,6 @@
 """The download, disk and GPU memory that a plan's stages need."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ class Needs(NamedTuple):
         return " ".join(lines)
 
 
-def needs_of(work: Work, among: Container[Node] | None = None) -> Needs:
+def needs_of(work: Work, counts: Callable[[Node, Size], bool] = lambda node, size: True) -> Needs:
     sizes: dict[Node | Path, Size] = {}
     needed, there = dict[Node, Size](), 0
     for node, forecast in work.forecasts.items():
@@ -39,7 +39,7 @@ def needs_of(work: Work, among: Container[Node] | None = None) -> Needs:
             x: _of_file(x) for x in sources.values() if isinstance(x, Path) and x not in sizes
         }
         size = node.stage.size(node.settings, {name: sizes[x] for name, x in sources.items()})
-        if not forecast.manifest and (among is None or node in among):
+        if not forecast.manifest and counts(node, size):
             needed[node] = size
             there += (
                 min(bytes_in(forecast.work), round(size.disk + size.work)) if forecast.work else 0

@@ -6,6 +6,7 @@ from s2s.errors import InputError
 from s2s.flows.graph.needs import needs_of
 from s2s.flows.graph.work import Work
 from s2s.printable import in_bytes
+from s2s.tasks.engine.memory import memory_bytes
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.stage import Node
 from s2s.tasks.systems.training import check_devices
@@ -27,7 +28,9 @@ def check(work: Work, ray: str | None) -> None:
             check_gpus(work, node)
         _, name, obstacle = tried_device()
         tell(f"Networks train on {name}. {obstacle}".rstrip())
-    needs, store = needs_of(work, sure), work.workspace.store
+    memory, store = memory_bytes(), work.workspace.store
+    # A network that is too large for the memory fails by itself, before it writes anything.
+    needs = needs_of(work, lambda node, size: node in sure and size.device < memory)
     free = shutil.disk_usage(next(x for x in (store, *store.parents) if x.exists())).free
     if free < needs.download + _SURELY * (needs.disk - needs.download):
         raise InputError(

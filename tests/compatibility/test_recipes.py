@@ -32,8 +32,9 @@ def test_a_built_in_paper_or_study_keeps_its_keys_with_the_changelogs_steps(
 ):
     rows = re.findall(rf"^\| [^|:]*`{name}`[^|]*\|[^|]*\|(.*)\|$", CHANGELOG, re.MULTILINE)
     steps = re.findall(r"`(.*?)`", "".join(rows))
+    searching = "package", "decode"  # the steps keep the networks, and not how they are searched
     changed = changed_nodes(release, name, keys_of(name, tmp_path, steps))
-    assert [node for node in changed if not (steps and node.startswith("decode"))] == []
+    assert [node for node in changed if not (steps and node.startswith(searching))] == []
 
 
 def test_chopras_recipe_shares_abs_with_rushs(tmp_path):

@@ -48,7 +48,8 @@ def test_unequal_files_are_refused_before_any_training(finished):
     assert re.fullmatch(
         r"s2s: .*test.en has 10 lines but .*test.fr has 11\. .*", log.splitlines()[-1]
     )
-    assert all(line.startswith(("starting", "ingest:")) for line in log.splitlines()[:-1])
+    allowed = "Networks train on", "starting", "ingest:"
+    assert all(line.startswith(allowed) for line in log.splitlines()[:-1])
     assert statuses(finished)["mine #2"] == "FAILED"
 
 

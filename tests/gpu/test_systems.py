@@ -1,18 +1,19 @@
 """Whole systems and runs on the device. These need all of s2s installed."""
 
 import gc
+from importlib.util import find_spec
 
 import pytest
 import torch
 
-pytest.importorskip("prefect")
+if not find_spec("prefect"):  # importing it would fix its settings before a server is named
+    pytest.skip("needs Prefect", allow_module_level=True)
 
 import s2s
 from s2s.s2s_models.training.trainer import Trainer
 from s2s.tasks.engine.progress import Reporter
 from tests import tiny_pretrained
 from tests.building import build
-from tests.end_to_end.conftest import prefect_api as served  # noqa: F401
 
 SHORT = "{beams: [1, 2], max_length_ratio: 0, max_length_extra: 3}"
 SOURCES = ["one two three.", "four five.", "ten.", "zero one."]
@@ -40,6 +41,7 @@ def test_out_of_memory_a_search_halves_its_batch(project, squeezed):
     assert halved == free
 
 
+@pytest.mark.usefixtures("prefect_api")
 def test_a_whole_run_holds_no_memory_between_systems_even_after_a_failure(project, monkeypatch):
     held, say, run = {}, Reporter.say, Trainer.run
 

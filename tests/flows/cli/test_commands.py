@@ -47,7 +47,9 @@ def test_plan_needs_no_heavy_library_and_writes_nothing(project):
         "built",
         "before",
     ]
-    assert done.stdout.endswith("3 stale, 21 pending, 0 current\n[]\n")
+    counts, needs, heavy = done.stdout.splitlines()[-3:]
+    assert (counts, heavy) == ("3 stale, 21 pending, 0 current", "[]")
+    assert needs.startswith("Needs about")
     assert not project.workspace.exists()
 
 
