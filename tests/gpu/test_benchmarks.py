@@ -45,9 +45,9 @@ def test_the_benchmark_gives_every_figure():
 
 @pytest.mark.parametrize(("name", "most"), [("rnnsearch", 2300), ("zhao", 400)])
 def test_a_step_stays_within_its_kernels(simulation, name, most):
-    import kernels
+    import count_kernels
     from paper_models import PAPERS, steps
 
-    paper = kernels.narrowed(PAPERS[name])
+    paper = count_kernels.narrowed(PAPERS[name])
     work = steps(paper.build(torch.device("cuda")), paper.corpus(160, 0), paper.training)
-    assert kernels.counted(simulation, work, 1)[0] < most
+    assert count_kernels.counted(simulation, work, 1)[0] < most

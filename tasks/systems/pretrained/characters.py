@@ -45,9 +45,9 @@ def taught(tokenizer: Any, lost: Collection[str], folder: Path) -> tuple[Any, di
 
 
 def _add_pieces(path: Path, characters: Collection[str]) -> None:
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+    from sentencepiece import sentencepiece_model_pb2
 
-    model = ModelProto.FromString(path.read_bytes())
+    model = sentencepiece_model_pb2.ModelProto.FromString(path.read_bytes())  # type: ignore[attr-defined]
     known, lowest = {x.piece for x in model.pieces}, min(x.score for x in model.pieces)
     for character in (x for x in characters if x not in known):
         model.pieces.add(piece=character, score=lowest)
