@@ -1,4 +1,4 @@
-description: Rush's and Chopra's systems on 40,000 Gigaword pairs, small enough for two cores.
+description: Rush's and Chopra's systems and BART on 40,000 Gigaword pairs, for two cores.
 extends: rush2015
 
 data:

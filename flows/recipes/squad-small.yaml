@@ -1,4 +1,4 @@
-description: Six of Zhao's systems on SQuAD's split1, small enough for two cores.
+description: Six of Zhao's systems and T5 on SQuAD's split1, for two cores.
 extends: questions
 
 data:
