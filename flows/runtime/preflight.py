@@ -36,7 +36,7 @@ def check(work: Work, ray: str | None) -> None:
         raise InputError(
             f"{work.recipe.place}: this run needs about {in_bytes(needs.disk)} of disk, and "
             f"{work.workspace.root} has {in_bytes(free)} free. Free some, as with `s2s gc`, give "
-            "another --workspace, or run one system at a time, with --until score:SYSTEM."
+            "another --workspace, or leave systems out with --set systems.NAME=null."
         )
 
 
