@@ -4,8 +4,8 @@ import re
 import shutil
 import subprocess
 import warnings
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -82,13 +82,16 @@ class Room:
             self.rows = (size + 1) // 2  # out here, the error's frames have let go of their tensors
             self._on_halving(self.rows)
 
-    def in_pieces(self, rows: Rows, work: Callable[[Rows], T]) -> Iterator[tuple[Rows, T]]:
-        """Each piece of the rows, with what `work` makes of it."""
+    def in_pieces(
+        self, batches: Iterable[Rows], work: Callable[[Rows], T]
+    ) -> Iterator[tuple[Rows, T]]:
+        """Each batch, or each piece of one that does not fit, with what `work` makes of it."""
 
-        def first(size: int) -> tuple[Rows, T]:
+        def first(rows: Rows, size: int) -> tuple[Rows, T]:
             return rows[:size], work(rows[:size])
 
-        while len(rows):
-            piece, found = self.fitted(len(rows), first)
-            yield piece, found
-            rows = rows[len(piece) :]
+        for rows in batches:
+            while len(rows):
+                piece, found = self.fitted(len(rows), partial(first, rows))
+                yield piece, found
+                rows = rows[len(piece) :]

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from s2s.data_specs.formats.packing import is_packed
 from s2s.flows.graph.work import Work
 from s2s.printable import in_bytes
-from s2s.tasks.engine.sizes import UNPACKED, Size
+from s2s.tasks.engine.sizes import Size, file_size
 from s2s.tasks.engine.stage import Node, Use
 from s2s.tasks.engine.store import bytes_in
 
@@ -57,5 +56,4 @@ def needs_of(work: Work, counts: Callable[[Node, Size], bool] = lambda node, siz
 
 
 def _of_file(path: Path) -> Size:
-    size = path.stat().st_size
-    return Size(disk=size, text=size * UNPACKED if is_packed(path.name) else size)
+    return file_size(path.name, path.stat().st_size)

@@ -23,9 +23,8 @@ def log_probs(model: Model[Any], corpus: Corpus, batch_size: int) -> NDArray[np.
     def nll(rows: Rows) -> NDArray[np.float32]:
         return model.loss(corpus.batch(rows).to(model.device)).nll.cpu().numpy()
 
-    for rows in evaluation_order(corpus, batch_size):
-        for piece, losses in room.in_pieces(rows, nll):
-            found[piece] = -losses
+    for rows, losses in room.in_pieces(evaluation_order(corpus, batch_size), nll):
+        found[rows] = -losses
     return found
 
 

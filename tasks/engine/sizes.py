@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-UNPACKED = 2.5  # times a compressed text's size
+from s2s.data_specs.formats.packing import is_packed
+
+_UNPACKED = 2.5  # times a compressed text's size
 ROW_BYTES = 300  # of a pair of sentences
 TABLE = 0.35  # of the text, for its rows or tokens in Parquet
 
@@ -30,6 +32,10 @@ def among(inputs: Sizes, name: str) -> list[Size]:
 
 def text_of(inputs: Sizes, name: str) -> float:
     return sum(size.text for size in among(inputs, name))
+
+
+def file_size(name: str, size: int, download: int = 0) -> Size:
+    return Size(download=download, disk=size, text=size * _UNPACKED if is_packed(name) else size)
 
 
 def table_size(text: float, most_rows: int | None = None) -> Size:

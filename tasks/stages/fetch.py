@@ -4,9 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from s2s.data_specs.formats.packing import is_packed
 from s2s.errors import InputError
-from s2s.tasks.engine.sizes import UNPACKED, Size, Sizes
+from s2s.tasks.engine.sizes import Size, Sizes, file_size
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 
 
@@ -40,10 +39,7 @@ def _build(job: Job, settings: FetchSettings) -> Result:
 
 
 def _size(settings: FetchSettings, inputs: Sizes) -> Size:
-    size = settings.size
-    return Size(
-        download=size, disk=size, text=size * UNPACKED if is_packed(settings.name) else size
-    )
+    return file_size(settings.name, settings.size, download=settings.size)
 
 
 FETCH = Stage("fetch", 1, _build, resume_settings=lambda settings: settings, size=_size)

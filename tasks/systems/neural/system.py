@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -98,8 +97,8 @@ class NeuralSystem:
             is_pictured = filled[rows.min()] < request.keep_attention
             return self._search(model, corpus.batch(rows).to(model.device), request, is_pictured)
 
-        room, batches = Room(batch_size), evaluation_order(corpus, batch_size)
-        for rows, found in chain.from_iterable(room.in_pieces(x, searched) for x in batches):
+        batches = evaluation_order(corpus, batch_size)
+        for rows, found in Room(batch_size).in_pieces(batches, searched):
             for row, hypotheses in zip(rows, found, strict=True):
                 index = filled[row]
                 results[index] = [

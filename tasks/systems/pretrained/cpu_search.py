@@ -1,6 +1,5 @@
 """The same search through CTranslate2, which is faster on a CPU."""
 
-from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any, Self
@@ -17,12 +16,12 @@ _NO_PENALTY = 1e-12  # at 0 it stops by another rule
 class CpuSearch:
     """CTranslate2 reads and writes strings, so each id goes by its digits."""
 
-    def __init__(self, model: Any, quantization: str) -> None:
+    def __init__(self, model: Any) -> None:
         import ctranslate2
 
         spec = _described(model)
         spec.validate()
-        spec.optimize(quantization)
+        spec.optimize("float32")
         with TemporaryDirectory(prefix="s2s-") as folder:
             spec.save(folder)
             self._translator = ctranslate2.Translator(folder, intra_threads=torch.get_num_threads())
@@ -30,13 +29,12 @@ class CpuSearch:
         self._prefix = [] if first is None else [str(first)]
 
     @classmethod
-    def of(cls, model: Any, quantization: str = "float32") -> Self | None:
+    def of(cls, model: Any) -> Self | None:
         """None on a GPU, without the library, or for a model that it would compute otherwise."""
-        is_known = model.config.model_type in _LOADERS
-        if not (is_known and model.device.type == "cpu" and find_spec("ctranslate2")):
+        if model.config.model_type not in _LOADERS or model.device.type != "cpu":
             return None
         try:
-            found = cls(model, quantization)
+            found = cls(model)
         # Such as an activation that it lacks, or no room for its temporary folder.
         except (KeyError, ValueError, OSError, RuntimeError, ImportError):
             return None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -53,10 +53,9 @@ class PretrainedSystem:
         def searched(batch: Rows) -> list[list[Hypothesis]]:
             return self._search([rows[index] for index in batch], request)
 
-        room, batches = Room(None), by_length(filled, rows, request.batch_size, most)
-        pieces = (room.in_pieces(np.array(batch), searched) for batch in batches)
+        batches = map(np.array, by_length(filled, rows, request.batch_size, most))
         request.advance(done)
-        for batch, lists in chain.from_iterable(pieces):
+        for batch, lists in Room(None).in_pieces(batches, searched):
             flat = [one for found in lists for one in found]
             texts = self.tokenizer.batch_decode([x.ids for x in flat], skip_special_tokens=True)
             outputs = iter(self._outputs(flat, [text.strip() for text in texts], request))
