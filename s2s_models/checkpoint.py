@@ -4,6 +4,8 @@ import json
 import os
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -104,17 +106,29 @@ def save_weights(tensors: Weights, path: Path, notes: dict[str, Any] | None = No
 
 def load_checkpoint(path: Path) -> tuple[Weights, dict[str, Any]]:
     """The tensors, for `restore`, and the notes that were saved with them."""
+    with _reading(path) as header:
+        tensors = load_file(path)
+        if _checksum(tensors, header["notes"]) == header["checksum"]:
+            return tensors, header["notes"]
+    raise DamagedFileError(f"{path.name} fails its checksum")
+
+
+def load_notes(path: Path) -> dict[str, Any]:
+    """Without the tensors, and so unchecked."""
+    with _reading(path) as header:
+        return dict(header["notes"])
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[dict[str, Any]]:
     try:
         with safe_open(path, "pt") as file:
             header = json.loads(file.metadata()["s2s"])
         if header["format"] > _FORMAT:
             raise InputError(f"{path}: a newer s2s wrote this file. Upgrade s2s to read it.")
-        tensors = load_file(path)
-        if _checksum(tensors, header["notes"]) == header["checksum"]:
-            return tensors, header["notes"]
+        yield header
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
         raise DamagedFileError(f"{path.name} cannot be read") from error
-    raise DamagedFileError(f"{path.name} fails its checksum")
 
 
 def _checksum(tensors: Weights, notes: dict[str, Any]) -> int:

@@ -10,6 +10,9 @@ for name in list(os.environ):
     if name.startswith(("PREFECT_", "MLFLOW_")) or name == "S2S_WORKSPACE":
         del os.environ[name]
 
+# Systems take turns, unless a test asks otherwise: a worker takes longer to start than they do.
+os.environ["S2S_JOBS"] = "1"
+
 # No test may reach the hub. Those that need real weights start a process without this.
 os.environ["HF_HUB_OFFLINE"] = "1"
 

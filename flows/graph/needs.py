@@ -29,23 +29,28 @@ class Needs(NamedTuple):
         return " ".join(lines)
 
 
-def needs_of(work: Work, counts: Callable[[Node, Size], bool] = lambda node, size: True) -> Needs:
+def sizes_of(work: Work) -> dict[Node, Size]:
     sizes: dict[Node | Path, Size] = {}
-    needed, there = dict[Node, Size](), 0
     for node, forecast in work.forecasts.items():
         sources = {name: x.node if isinstance(x, Use) else x for name, x in node.inputs.items()}
         sizes |= {
             x: _of_file(x) for x in sources.values() if isinstance(x, Path) and x not in sizes
         }
         size = node.stage.size(node.settings, {name: sizes[x] for name, x in sources.items()})
-        if not forecast.manifest and counts(node, size):
+        if forecast.manifest and size.download is None:
+            size = Size(disk=bytes_in(work.store.folder(forecast.manifest.artifact)))
+        sizes[node] = size
+    return {node: sizes[node] for node in work.forecasts}
+
+
+def needs_of(work: Work, counts: Callable[[Node, Size], bool] = lambda node, size: True) -> Needs:
+    needed, there = dict[Node, Size](), 0
+    for node, size in sizes_of(work).items():
+        if not (forecast := work.forecasts[node]).manifest and counts(node, size):
             needed[node] = size
             there += (
                 min(bytes_in(forecast.work), round(size.disk + size.work)) if forecast.work else 0
             )
-        elif forecast.manifest and size.download is None:
-            size = Size(disk=bytes_in(work.store.folder(forecast.manifest.artifact)))
-        sizes[node] = size
     found = needed.values()
     return Needs(
         round(sum(size.download or 0 for size in found)),

@@ -21,8 +21,8 @@ from ray.exceptions import RayError
 
 from s2s.errors import InputError, S2SError
 from s2s.flows.graph.work import Work
+from s2s.flows.runtime.build import Build
 from s2s.flows.runtime.prefect_internals import flush_events
-from s2s.flows.runtime.run import Build
 from s2s.flows.runtime.servers.processes import ray_head
 from s2s.tasks.engine.parallel import CLUSTER, Workers
 from s2s.tasks.engine.progress import Reporter
@@ -83,25 +83,24 @@ class RemoteTask:
     def __init__(
         self, runner: Any, build: Build, report: Reporter, as_task: _AsTask, upstream: list[State]
     ) -> None:
-        node, name = build.node, f"relay-{os.urandom(12).hex()}"
-        self.report = report
-        self._relay = Relay(build.store.workspace.store / "tmp" / name, report)
+        node, self.report = build.node, report
+        self._relay = Relay.within(build.store.workspace, report)
         there = partial(_build_there, build, self._relay.far_end(), library_versions()["s2s"])
         hooks: list[Any] = [flush_events]
         task = as_task(node, there).with_options(on_completion=hooks, on_failure=hooks)
         ids = filter(None, (state.state_details.task_run_id for state in upstream))
         edges = {"inputs": {TaskRunResult(id=task_run) for task_run in ids}}
         with remote_options(num_gpus=node.stage.gpus(node.settings)):
-            self.future = runner.submit(task, {"inputs": []}, dependencies=edges)
+            self._future = runner.submit(task, {"inputs": []}, dependencies=edges)
 
     def done(self) -> bool:
-        """Whether the task has ended. Also passes on what it has reported since the last call."""
-        is_over = bool(ray.wait([self.future.wrapped_future], timeout=0)[0])
-        self._relay.pass_on()
-        if is_over:
-            self.report.close()
-            self._relay.path.unlink()
-        return is_over
+        is_over = bool(ray.wait([self._future.wrapped_future], timeout=0)[0])
+        return self._relay.pass_on_until(is_over)
+
+    def state(self) -> State[Any]:
+        self._future.result()  # also raises what ended its worker
+        state: State[Any] = self._future.state
+        return state
 
 
 def _build_there(build: Build, report: Reporter, version: str) -> Outcome:

@@ -1,36 +1,32 @@
-"""Runs a plan under Prefect: each phase as a subflow, and each stage as a task."""
+"""Runs a plan under Prefect: each phase as a subflow, whose stages the dispatcher starts."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import Context, ContextVar, copy_context
+from contextvars import ContextVar, copy_context
 from importlib.util import find_spec
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from prefect import Flow, State, Task, get_run_logger, task
+from prefect import Flow, State, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import deployment, flow_run
-from prefect.states import Completed
 
 from s2s.errors import InputError, S2SError
 from s2s.flows.graph.work import Work
 from s2s.flows.runtime import links, prefect_runs, preflight
+from s2s.flows.runtime.dispatch import Dispatcher
 from s2s.flows.runtime.main_scores import MainScores
 from s2s.flows.runtime.prefect_internals import users_name
 from s2s.flows.runtime.results import already_done, report_summary, run_result
 from s2s.flows.runtime.score_table import as_markdown, text_scores
 from s2s.printable import printable
-from s2s.tasks.engine.memory import release_gpu
 from s2s.tasks.engine.mlflow.destination import Destination
 from s2s.tasks.engine.runs import RunRecord
 from s2s.tasks.engine.stage import Node, Phase
-from s2s.tasks.engine.store import Outcome
 
 if TYPE_CHECKING:
-    from s2s.flows.runtime.cluster import RemoteTask
     from s2s.flows.runtime.run import Run
 
 _PREFECT_TAG = "s2s.prefect_flow_run"
@@ -97,9 +93,10 @@ def _run(work: Work, steps: Callable[["Executor"], None], ray: str | None) -> di
             prefect_runs.label(printable(run.record.name), as_tag=bool(own_name))
             link_to_mlflow(run.record)
             prefect_runs.mark_crashed(dead.tags.get(_PREFECT_TAG) for dead in run.dead)
-            executor = Executor(run, submit)
+            executor = Executor(run, dispatcher := Dispatcher(run, submit))
             running.callback(executor.await_task_states)
-            steps(executor)
+            with dispatcher.running:
+                steps(executor)
         return run_result(work, run.record)
 
 
@@ -110,20 +107,19 @@ class SystemFailedError(S2SError):
 class Executor:
     """Every stage starts in the thread that made this, so that a signal reaches the stage.
 
-    On a cluster each system's subflows have a thread, which only waits for their stages.
+    Where other processes build the long stages, each system's subflows have a thread, which only
+    waits for their stages.
     """
 
-    def __init__(self, run: "Run", submit: Callable[..., "RemoteTask"] | None) -> None:
-        self._run, self._submit, self._thread = run, submit, threading.current_thread()
-        self._contexts: dict[Node, Context] = {}  # of the flow run that each task belongs to
-        self._states: dict[Node, State[Any]] = {}
-        self._remote: dict[Node, RemoteTask] = {}
+    def __init__(self, run: "Run", dispatcher: Dispatcher) -> None:
+        self._run, self._dispatcher, self._thread = run, dispatcher, threading.current_thread()
         self._subflows: list[str | None] = []
-        self._ended_tasks = 0
         self._interruption: BaseException | None = None
 
     def build(self, phase: Phase) -> None:
         """Run a phase's stages in the calling flow. Then raise any failure, or show the scores."""
+        if phase == "train":
+            self._dispatcher.spread_out()
         self._complete(self._run.unfinished(phase))
         self._run.raise_failures()
         if (record := self._run.record).scores:
@@ -154,13 +150,13 @@ class Executor:
             get_run_logger().info("%s", printable(line))
 
     def call_for_each_system(self, *flows: Flow[..., Any]) -> None:
-        """The systems take turns, or run side by side on a cluster."""
+        """The systems run side by side, or take turns if there is no room or no need for that."""
 
         def call_all(system: str) -> None:
             for flow in flows:
                 self.call(flow, system=system)
 
-        if self._submit and self._run.systems:
+        if self._run.systems and self._dispatcher.spread_out():
             self._in_threads(call_all)
         else:
             for system in self._run.systems:
@@ -174,12 +170,13 @@ class Executor:
             self._run.register()
 
         if self._run.work.registers_as:
-            self._ended_tasks += 1
-            register([state for node, state in self._states.items() if node.phase == "report"])
+            self._dispatcher.task_count += 1
+            states = self._dispatcher.states
+            register([state for node, state in states.items() if node.phase == "report"])
 
     def await_task_states(self) -> None:
         """Prefect also shows each subflow as a task of its caller."""
-        count = self._ended_tasks + len(self._subflows)
+        count = self._dispatcher.task_count + len(self._subflows)
         prefect_runs.await_tasks([flow_run.id, *self._subflows], count)
 
     def _in_threads(self, call_all: Callable[[str], None]) -> None:
@@ -191,69 +188,23 @@ class Executor:
                     for system in [name for name, future in live.items() if future.done()]:
                         live.pop(system).result()
                     # Stages start in the run's order, so wait for a subflow that is yet to open.
-                    nodes = *self._run.waiting, *self._remote
-                    is_open = {node.system for node in nodes if node in self._contexts}
-                    if not (live.keys() <= is_open and self._advance()):
+                    are_open = live.keys() <= self._dispatcher.admitted_systems
+                    if not (are_open and self._dispatcher.advance()):
                         time.sleep(_POLL_SECONDS)
             except BaseException as error:
                 self._interruption = error  # the subflows raise it too, so Prefect ends them
                 raise
 
     def _complete(self, nodes: list[Node]) -> None:
-        self._contexts.update(dict.fromkeys(nodes, copy_context()))
+        self._dispatcher.admit(nodes)
         for node in nodes:
             while not self._run.is_over(node):
                 if self._interruption:
                     raise self._interruption
                 if threading.current_thread() is not self._thread:
                     time.sleep(_POLL_SECONDS)
-                elif not self._advance():
-                    assert self._remote, f"{node.id} depends on a stage of a later phase"
+                elif not self._dispatcher.advance():
+                    assert self._dispatcher.is_busy, (
+                        f"{node.id} depends on a stage of a later phase"
+                    )
                     time.sleep(_POLL_SECONDS)
-
-    def _advance(self) -> bool:
-        """Collect the remote tasks that have ended, or else start a stage. False if neither."""
-        ended = [node for node, remote in self._remote.items() if remote.done()]
-        for node in ended:
-            remote = self._remote.pop(node)
-            self._ended_tasks += 1
-            with self._run.isolating(node):
-                outcome, self._states[node] = remote.future.result().outcome, remote.future.state
-                self._run.finish(node, outcome, remote.report)
-        if ended or not (ready := self._run.take_ready(self._contexts)):
-            return bool(ended)
-        with self._run.isolating(ready):
-            self._contexts[ready].run(self._start, ready)
-        if ready.stage.gpus(ready.settings):
-            release_gpu()
-        return True
-
-    def _start(self, node: Node) -> None:
-        # Prefect draws an edge from each task whose state is passed in.
-        build, upstream = self._run.begin(node), [self._states[above] for above in node.upstream]
-        if self._submit and node.stage.gpus(node.settings) and build.is_needed:
-            report = self._run.reporter(node, get_run_logger().info)
-            self._remote[node] = self._submit(build, report, _as_task, upstream)
-            return
-        if self._run.work.recipe.sections.needs_gpu and build.is_needed:
-            preflight.check_gpus(self._run.work, node)
-
-        def build_here() -> Outcome:
-            report = self._run.reporter(node, get_run_logger().info)
-            self._run.finish(node, outcome := build(report), report)
-            return outcome
-
-        self._ended_tasks += 1
-        self._states[node] = _as_task(node, build_here)(upstream, return_state=True)
-        self._states[node].result()  # raises the stage's error
-
-
-def _as_task(node: Node, build: Callable[[], Outcome]) -> Task[..., Any]:
-    def stage(inputs: list[State[Any]]) -> Any:
-        result = SimpleNamespace(outcome=build())  # Prefect would walk through a dataclass
-        return result if result.outcome.ran else Completed(name="Cached", data=result)
-
-    name = printable(node.id)
-    # Prefect's cache is off because it cannot see file contents. The store decides instead.
-    options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
-    return Task(stage, name=node.stage.name, task_run_name=lambda: name, **options)

@@ -4,7 +4,6 @@ import uuid
 from bisect import insort
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from graphlib import TopologicalSorter
 from itertools import takewhile
@@ -15,6 +14,7 @@ from s2s.flows.config.owner import take_name
 from s2s.flows.graph.lost_rows import LOST_ROWS, lost_rows
 from s2s.flows.graph.official import official_rows, unofficial_ingests
 from s2s.flows.graph.work import Work
+from s2s.flows.runtime.build import Build
 from s2s.flows.runtime.champion import register
 from s2s.flows.runtime.mlflow_view import MlflowView
 from s2s.flows.runtime.partial_report import partial_report
@@ -27,32 +27,11 @@ from s2s.tasks.engine.mlflow.destination import Destination
 from s2s.tasks.engine.mlflow.tracking import Tracking
 from s2s.tasks.engine.progress import Reporter, tell
 from s2s.tasks.engine.runs import TOKEN, RunRecord, Runs, StageRecord, latest_runs
-from s2s.tasks.engine.stage import Input, Node
-from s2s.tasks.engine.store import Outcome, Store, keys_of, library_versions
+from s2s.tasks.engine.stage import Node
+from s2s.tasks.engine.store import Outcome, keys_of, library_versions
 
 _RECOVERY = "Finished stages are kept, so fix that and run again."
 _MANY_STAGES, _SAVE_SECONDS = 200, 5.0
-
-
-@dataclass(frozen=True)
-class Build:
-    """All that it takes to bring one node up to date, in this process or another."""
-
-    store: Store
-    node: Node
-    inputs: dict[str, Input]
-    is_forced: bool
-    run_id: str
-    run_number: int
-
-    @property
-    def is_needed(self) -> bool:
-        return self.is_forced or not self.store.find(self.node, self.inputs)
-
-    def __call__(self, report: Reporter) -> Outcome:
-        return self.store.produce(
-            self.node, self.inputs, self.is_forced, report, self.run_id, self.run_number
-        )
 
 
 class Run:
@@ -83,25 +62,23 @@ class Run:
         nodes = (node for node in self.work.nodes if node.phase == phase)
         return [node for node in nodes if system in (None, node.system) and not self.is_over(node)]
 
-    def take_ready(self, among: Container[Node]) -> Node | None:
-        """Remove and return the first waiting node whose inputs are all built."""
-        for index, node in enumerate(self.waiting):
-            if node in among and all(above in self._outcomes for above in node.upstream):
-                return self.waiting.pop(index)
-        return None
+    def ready(self, among: Container[Node]) -> Iterator[Node]:
+        """The waiting nodes whose inputs are all built, in order."""
+        candidates = (node for node in self.waiting if node in among)
+        return (node for node in candidates if all(up in self._outcomes for up in node.upstream))
 
-    def begin(self, node: Node) -> Build:
-        store = self.work.store
-        if node.system:
-            self._view.open_system(node.system, self._outcomes)
+    def build_of(self, node: Node) -> Build:
+        store, record = self.work.store, self.record
         available = {up: store.available(self._outcomes[up].manifest) for up in node.upstream}
-        inputs = store.inputs(node, available)
-        self.record.started += dict.fromkeys(keys_of(node, inputs))
+        inputs, is_forced = store.inputs(node, available), node in self.work.forced
+        return Build(store, node, inputs, is_forced, record.run_id, record.number)
+
+    def begin(self, build: Build) -> None:
+        if (node := build.node).system:
+            self._view.open_system(node.system, self._outcomes)
+        self.record.started += dict.fromkeys(keys_of(node, build.inputs))
         self.record.building = node.id
         self._save(node)
-        return Build(
-            store, node, inputs, node in self.work.forced, self.record.run_id, self.record.number
-        )
 
     def reporter(self, node: Node, log: Callable[[str], None]) -> Reporter:
         return Reporter(node.id, log, partial(self._view.show_points, node))
@@ -110,6 +87,8 @@ class Run:
         report.say(_last_log_line(outcome, self._origin(outcome)))
         record, result = self.record, outcome.manifest.result
         self._outcomes[node] = outcome
+        if outcome.ran:  # perhaps in another process
+            self.work.store.built.add(outcome.manifest.key)
         stage = StageRecord.of(node, outcome)
         insort(record.stages, stage, key=lambda stage: self._position[stage.id])
         if result.scores or result.perplexity:
@@ -197,7 +176,8 @@ class Run:
         failures = {node.system: self.causes([node]) for node in self._lost if node.system}
         if node := partial_report(self.work, failures):
             try:
-                build, report = self.begin(node), self.reporter(node, lambda line: None)
+                self.begin(build := self.build_of(node))
+                report = self.reporter(node, lambda line: None)
                 self.finish(node, build(report), report)
             except Exception as error:  # the systems' failure is the one to raise
                 tell(f"{node.id}: failed: {cause_of(error)}")

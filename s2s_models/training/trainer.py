@@ -25,6 +25,7 @@ from s2s.s2s_models.training.optimizers import build_optimizer, learning_rate, u
 _LOG_EVERY = 50  # steps; only then does the host wait for the device
 _MOST_SKIPPED = 10  # batches whose gradient is not finite, and one more for each 1,000 steps
 _STEADIER = "Lower train.rate, or set train.clip_norm."
+_CHECKPOINT = "checkpoint.safetensors"
 _CHECKPOINT_SECONDS = 60.0
 _CHECKPOINT_SHARE = 0.02  # of the time at most, which spaces out a large model's checkpoints
 
@@ -51,9 +52,18 @@ class Progress:
     best_step: int = 0  # of the chosen checkpoint
     best: dict[str, float] = field(default_factory=dict)  # its validation figures
     skipped: int = 0  # batches
+    threads: int = 0  # on all devices together
     tokens: int = 0
     seconds: float = 0.0  # in training steps, without validation
     curves: list[tuple[int, dict[str, float]]] = field(default_factory=list)
+
+
+def kept_threads(folder: Path) -> int:
+    """Those that a resume needs to be exact, or 0 if there is no checkpoint."""
+    try:
+        return int(checkpoint.load_notes(folder / _CHECKPOINT).get("threads", 0))
+    except (FileNotFoundError, checkpoint.DamagedFileError):
+        return 0
 
 
 class Trainer:
@@ -79,7 +89,7 @@ class Trainer:
         self._observer, self._metric, self._direction = observer, metric, direction
         self._optimizer = build_optimizer(self.model.parameters(), settings)
         self._best: checkpoint.Weights = {}
-        self._path = folder / "checkpoint.safetensors"
+        self._path = folder / _CHECKPOINT
         self._next_checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
         self._window = _Window()
         self._steps_per_epoch = steps_per_epoch(train, settings)
@@ -93,6 +103,7 @@ class Trainer:
         """Train to the end, and leave the chosen weights in rank 0's `self.model`."""
         self._resume()
         progress = self.progress
+        progress.threads = torch.get_num_threads() * self._settings.devices
         validate_every = self._settings.validate_every or self._steps_per_epoch
         self._observer.advance(progress.step, self._last_step)
         while not self._is_done():

@@ -20,6 +20,12 @@ def memory_bytes() -> int:
     return min(sizes)
 
 
+def free_memory_bytes() -> int:
+    import psutil  # `plan` does without
+
+    return min(memory_bytes(), int(psutil.virtual_memory().available))
+
+
 def _limit_files() -> Iterator[Path]:
     """The limits of this cgroup and its parents. A container may see its own as the top one."""
     for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():

@@ -10,7 +10,7 @@ from concurrent import futures
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from s2s.errors import S2SError
 
@@ -50,10 +50,11 @@ def across_processes(function: Callable[[T], R], items: Sequence[T]) -> Iterator
             yield from _in_order(pool, function, items, count + 1)
 
 
-def side_by_side(function: Callable[[int], R], count: int, watch: Callable[[], None]) -> list[R]:
-    """`function(rank)` in `count` processes at once. If one fails, all end."""
-    threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, cores() // count))
-    with _processes(count, threads, "with train.micro_batch") as pool:
+def side_by_side(
+    function: Callable[[int], R], count: int, threads: int, watch: Callable[[], None]
+) -> list[R]:
+    """`function(rank)` in `count` processes, each of so many threads. If one fails, all end."""
+    with _processes(count, str(threads), "with train.micro_batch") as pool:
         ranks = [pool.submit(function, rank) for rank in range(count)]
         while True:
             done, running = futures.wait(ranks, 0.2, futures.FIRST_EXCEPTION)
@@ -63,13 +64,17 @@ def side_by_side(function: Callable[[int], R], count: int, watch: Callable[[], N
                 return results
 
 
-@contextmanager
-def _processes(count: int, threads: str, advice: str) -> Iterator[Executor]:
+def process_pool(count: int, environment: dict[str, str]) -> Any:
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(
-        count, initializer=_exit_with, initargs=(os.getpid(),), env={"OMP_NUM_THREADS": threads}
+    return ProcessPoolExecutor(
+        count, initializer=_exit_with, initargs=(os.getpid(),), env=environment
     )
+
+
+@contextmanager
+def _processes(count: int, threads: str, advice: str) -> Iterator[Executor]:
+    pool = process_pool(count, {"OMP_NUM_THREADS": threads})
     try:
         yield pool
         pool.shutdown()

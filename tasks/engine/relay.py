@@ -1,10 +1,13 @@
 """Carries a stage's reports out of another process, through a file in the workspace."""
 
 import json
+import os
 from pathlib import Path
 from time import monotonic
+from typing import Self
 
 from s2s.tasks.engine.progress import Reporter
+from s2s.tasks.engine.workspace import Workspace
 
 _ADVANCE_SECONDS = 1.0
 
@@ -35,7 +38,11 @@ class Relay:
     def __init__(self, path: Path, report: Reporter) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"")
-        self.path, self._report, self._read = path, report, 0
+        self.path, self.report, self._read = path, report, 0
+
+    @classmethod
+    def within(cls, workspace: Workspace, report: Reporter) -> Self:
+        return cls(workspace.store / "tmp" / f"relay-{os.urandom(12).hex()}", report)
 
     def far_end(self) -> RelayedReporter:
         return RelayedReporter(self.path)
@@ -47,4 +54,12 @@ class Relay:
             lines = [line for line in file if line.endswith(b"\n")]
         self._read += sum(map(len, lines))
         for method, *arguments in map(json.loads, lines):
-            getattr(self._report, method)(*arguments)
+            getattr(self.report, method)(*arguments)
+
+    def pass_on_until(self, is_over: bool) -> bool:
+        """As `pass_on`, and for the last time if the far end `is_over`, which is returned."""
+        self.pass_on()
+        if is_over:
+            self.report.close()
+            self.path.unlink()
+        return is_over

@@ -97,9 +97,11 @@ class Stage(Generic[S]):
     unread_settings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Builds that differ only in when they stop share a work folder, keyed by these settings.
     resume_settings: Callable[[S], S] | None = None
+    # How many threads the build in a work folder began with, since rounding depends on that.
+    kept_threads: Callable[[Path], int] = lambda work: 0
     # The folder of a system's MLflow run that shows the artifact's files.
     shown_in: str | None = None
-    # How many GPUs a build takes on a cluster. One that takes none stays with the flow.
+    # How many GPUs a build takes. On a cluster, one that takes none stays with the flow.
     gpus: Callable[[S], int] = lambda settings: 0
     # What a build will take, from its inputs' own estimates. `plan` adds these up.
     size: Callable[[S, Sizes], Size] = lambda settings, inputs: Size()

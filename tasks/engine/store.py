@@ -48,7 +48,7 @@ class Store:
         """Artifacts are shared by all recipes. `recipe` only says whose last build to recall."""
         self.workspace, self._root, self._recipe = workspace, workspace.store, recipe
         self._files = FileDigests(workspace, verify)
-        self._built: set[str] = set()
+        self.built: set[str] = set()  # keys, which `force` does not build again
 
     def folder(self, artifact: str) -> Path:
         return self._root / "artifacts" / artifact
@@ -105,7 +105,7 @@ class Store:
     ) -> Outcome:
         """Reuse the node's artifact or build it. Of two processes, one builds and one reuses."""
         key, work_key = keys_of(node, inputs)
-        force &= key not in self._built  # two nodes may be the same work
+        force &= key not in self.built  # two nodes may be the same work
         if not force and (found := self.find(node, inputs)):
             self.remember(node, found)
             return Outcome(found, False, UP_TO_DATE)
@@ -127,7 +127,7 @@ class Store:
                 if force:
                     shutil.rmtree(job.work, ignore_errors=True)
                 outcome = Outcome(self._build(node, job, key, run_id), True, reason)
-                self._built.add(key)
+                self.built.add(key)
         self.remember(node, outcome.manifest)
         return outcome
 

@@ -11,6 +11,7 @@ from pydantic import SerializerFunctionWrapHandler, field_serializer
 
 from s2s.errors import InputError, S2SError
 from s2s.s2s_models.settings import TrainSettings
+from s2s.tasks.engine.cores import torch_threads
 from s2s.tasks.engine.memory import memory_bytes
 from s2s.tasks.engine.parallel import side_by_side
 from s2s.tasks.engine.relay import Relay, RelayedReporter
@@ -69,9 +70,16 @@ def training_stage(
         version,
         partial(_on_devices, train),
         resume_settings=_resume_settings,
+        kept_threads=_kept_threads,
         gpus=lambda settings: settings.train.devices,
         size=size,
     )
+
+
+def _kept_threads(work: Path) -> int:
+    from s2s.s2s_models.training.trainer import kept_threads
+
+    return kept_threads(work)
 
 
 def _states(train: TrainSettings) -> int:
@@ -98,7 +106,7 @@ def _on_devices(train: _Train[S], job: Job, settings: S) -> Result:
     with job.scratch() as scratch:
         relay = Relay(scratch / "reports", job.report)
         member = partial(_as_rank, train, replace(job, report=relay.far_end()), settings, scratch)
-        return side_by_side(member, devices, relay.pass_on)[0]
+        return side_by_side(member, devices, max(1, torch_threads() // devices), relay.pass_on)[0]
 
 
 def check_devices(devices: int) -> None:
@@ -138,6 +146,7 @@ def fit(
     return trainer.model, Result(
         facts={
             "device": trainer.model.device.type,
+            "threads": progress.threads,
             "parameters": sum(weight.numel() for weight in trainer.model.parameters()),
             "steps": progress.step,
             "seconds": progress.seconds,
