@@ -80,6 +80,7 @@ class Track:
             self._folder / "small", opennmt_setup.SMALL, vocab, corpus, Corpus.open(valid)
         )
         plain = ["train.precision=fp32", "train.schedule=constant", "train.epochs=1000"]
+        plain += ["train.rate=0.002", "train.unigram_bias=false", "train.sampled_words=null"]
         ours = self._training("small", "small", pairs, steps, plain)
         theirs = {"work": "train", "config": str(config), "steps": steps, "flags": []}
         return _to_train(node.settings.model, vocab, corpus, 100), ours, theirs, steps

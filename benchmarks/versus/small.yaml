@@ -6,14 +6,17 @@ data:
   lowercase: true
   vocab: {size: 9996}
 
+# This is to be done soon. Each timed training is set to what both sides have.
 train:
-  epochs: 8
-  rate: 0.002
+  epochs: 6
+  rate: 0.004
+  unigram_bias: true
+  sampled_words: 1000
   clip_norm: 5
   loss_per: sentence
   schedule: linear
-  decay_after: 4
-  precision: mixed  # only to be done sooner: each timed training sets its own
+  decay_after: 2
+  precision: mixed
 
 # The length penalty and the limit are OpenNMT-py's defaults.
 decode: {beams: 1, length_penalty: 1, max_length_ratio: 1.25, max_length_extra: 5}

@@ -80,23 +80,21 @@ def _evaluate(
     used = [protocol_for(graph.recipe, one) for one in (protocol, *sections.score.also)]
     scoring = SCORE.with_plugins(PROTOCOLS.plugins(protocol, *sections.score.also))
     for beam in sorted(set(decode.beams)):
-        decoded = Node(
-            DECODE,
-            f"{name}/{test_set}/beam{beam}",
-            DecodeSettings(
-                beam=beam,
-                decoding=decode.decoding,
-                pretokenized=pretokenized,
-                keep_attention=decode.keep_attention,
-                keep_lists=decode.oracle,
-                scored_as=graph.scored_as(name),
-            ),
-            {"system": Use(package, (SYSTEM,)), **sources},
-            system=name,
-            test_set=test_set,
+        searching = DecodeSettings(
             beam=beam,
+            decoding=decode.decoding,
+            pretokenized=pretokenized,
+            keep_attention=decode.keep_attention,
+            keep_lists=decode.oracle,
+            scored_as=graph.scored_as(name),
         )
-        decoded = graph.add(decoded)
+        label, read = (
+            f"{name}/{test_set}/beam{beam}",
+            {"system": Use(package, (SYSTEM,)), **sources},
+        )
+        decoded = graph.add(
+            Node(DECODE, label, searching, read, system=name, test_set=test_set, beam=beam)
+        )
         settings = ScoreSettings(
             of=decoded.label,
             protocol=protocol,
@@ -109,4 +107,20 @@ def _evaluate(
         )
         inputs = trained_on | compared | {"outputs": Use(decoded, OUTPUT_COLUMNS)}
         inputs |= {"lists": Use(decoded)} if decode.oracle else {}
+        if decode.fast and _has_network(graph.recipe, name):
+            inputs["exact"] = Use(graph.add(_exact(decoded)), OUTPUT_COLUMNS)
         graph.add(replace(decoded, stage=scoring, settings=settings, inputs=inputs))
+
+
+def _has_network(recipe: Recipe, name: str) -> bool:
+    return any("seeds" in recipe.systems[one].kind.provides for one in recipe.lineage(name))
+
+
+def _exact(fast: Node) -> Node:
+    """The same decode without `fast`, whose score stands beside its own."""
+    assert isinstance(fast.settings, DecodeSettings)
+    plain = fast.settings.model_copy(
+        update={"decoding": replace(fast.settings.decoding, fast=False)}
+    )
+    unshown = replace(DECODE, shown_in=None)
+    return replace(fast, stage=unshown, label=f"{fast.label}/exact", settings=plain)

@@ -82,6 +82,7 @@ def _decoded(recipe: Recipe, score: Node) -> Decoded:
         beam=score.beam,
         rows=tuple(part.id for part in score.parts("sources")),
         pretokenized=score.settings.model_dump()["pretokenized"],
+        exact="".join(part.id for part in score.parts("exact")),
     )
 
 

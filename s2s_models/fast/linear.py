@@ -13,12 +13,14 @@ import torch
 from torch import Tensor, nn
 
 from s2s.s2s_models.fast import cpu, torch_private
+from s2s.s2s_models.fast.int8 import Int8Matrix
 
 SMALLEST = 2**14  # weights; with fewer, Python's own time outweighs the gain
 _ROW_STEP = 8  # oneDNN compiles a kernel for each number of rows, which a search keeps changing
 
 _Layers = MutableMapping["Linear", "_Prepared"]
 _PREPARED: ContextVar[_Layers | None] = ContextVar("prepared", default=None)
+_IN_INT8 = ContextVar("in int8", default=False)
 
 
 @contextmanager
@@ -30,6 +32,17 @@ def fixed_weights() -> Iterator[None]:
         yield
     finally:
         _PREPARED.reset(token)
+
+
+@contextmanager
+def rounded_weights() -> Iterator[None]:
+    """As `fixed_weights`, with no backward pass. Where a CPU gains by it, layers use int8."""
+    layers, is_rounded = _PREPARED.set(WeakKeyDictionary()), _IN_INT8.set(True)
+    try:
+        yield
+    finally:
+        _PREPARED.reset(layers)
+        _IN_INT8.reset(is_rounded)
 
 
 class Linear(nn.Linear):
@@ -113,7 +126,8 @@ class _Uses:
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self.type = matmul_dtype(weight)
         weight = weight.detach().to(self.type)
-        self.forward = _Matrix(weight, None if bias is None else bias.detach().to(self.type))
+        matrix = Int8Matrix if _IN_INT8.get() and _suits_onednn(weight) else _Matrix
+        self.forward = matrix(weight, None if bias is None else bias.detach().to(self.type))
         self.backward = _Matrix(weight.T)
         self.saved: list[tuple[Tensor, Tensor]] = []  # each use's inputs, and its outputs' gradient
 

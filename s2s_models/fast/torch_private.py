@@ -1,5 +1,6 @@
 """Every use of torch beyond its documented API. pyproject.toml bounds torch's version for these."""
 
+from collections.abc import Callable
 from copy import copy
 from typing import Any
 
@@ -19,6 +20,13 @@ def onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) ->
 def onednn_packed(weight: Tensor) -> Tensor:
     packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 64)
     return packed
+
+
+def onednn_int8(weight: Tensor, scales: Tensor) -> Callable[[Tensor], Tensor]:
+    """From bytes, in which 128 is zero, to their product with `weight`ᵀ, times `scales`."""
+    packed, zeros = torch.ops.onednn.qlinear_prepack(weight, None), torch.zeros(len(weight)).long()
+    rest = None, 1.0, 0, torch.float32, "none", list[float](), ""  # no bias, and nothing after
+    return lambda x: torch.ops.onednn.qlinear_pointwise(x, 1.0, 128, packed, scales, zeros, *rest)
 
 
 def scale_or_skip(fused_optimizer: Any, divisor: Tensor | None, is_skipped: Tensor) -> None:

@@ -29,6 +29,9 @@ _BUILT_IN = {
     "duc": DUC,
     "questions": QUESTIONS,
 }
+EXACT = "-exact"
+"""It ends the name of a metric for the exact search, which stands beside that of `decode.fast`."""
+
 _TAKEN = {"perplexity", "oracle", "copied"} | {
     name for one in _BUILT_IN.values() for name in (*one.metrics, *one.traits, *one.extras)
 }
@@ -89,6 +92,7 @@ PROTOCOLS = _Protocols("s2s.metrics", _BUILT_IN | dict.fromkeys(METRICS.built_in
 
 def direction(metric: str) -> int:
     """1 if higher is better, and otherwise -1."""
+    metric = metric if metric in METRICS else metric.removesuffix(EXACT)
     found = None if metric in _TAKEN or metric in _BUILT_IN else METRICS.get(metric)
     return -1 if metric == "repeats" or (found and not found.higher_is_better) else 1
 

@@ -11,7 +11,7 @@ from s2s.tasks.engine.stage import Job, Measurement, Result, Settings, Stage
 from s2s.tasks.scoring.api import Tallied
 from s2s.tasks.scoring.held_out import References, read_references
 from s2s.tasks.scoring.oracle import oracle
-from s2s.tasks.scoring.protocols import direction
+from s2s.tasks.scoring.protocols import EXACT, direction
 from s2s.tasks.scoring.scored_rows import ScoredRows
 from s2s.tasks.scoring.scripts import countable
 from s2s.tasks.stages.decode import LISTS_TABLE
@@ -59,6 +59,10 @@ def _build(job: Job, settings: ScoreSettings) -> Result:
     for other in (name for name in settings.also if name != settings.protocol):
         own = references_for(other)
         scores[other] = own.score(texts, tokenized)[own.protocol.metrics[0]]
+    if "exact" in job.inputs:
+        exact, its_tokens = (read_column([job.path("exact")], name) for name in OUTPUT_COLUMNS)
+        main = protocol.metrics[0]
+        scores[main + EXACT] = references.score(exact, its_tokens)[main]
     if "lists" in job.inputs:
         listed = [*read_rows(job.path("lists") / LISTS_TABLE, LISTS.names)]
         best = oracle(

@@ -11,6 +11,7 @@ from s2s.tasks.text.reader import Reader, Source, TextSettings
 
 USUAL_BEAM = 5
 BATCH_SIZE = 64
+_USUAL_SHORTLIST = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,14 +23,22 @@ class Decoding(SearchSettings):
     no_repeats: bool = False
     # A network then scores only so many of the commonest words, and those that suit the source.
     shortlist: int | None = bounded(None, gt=0)
+    fast: bool = False  # a shortlist, and on a CPU 8-bit weights
     cuda_graphs: bool = False
     # Each sentence is decoded by itself, and one without words comes back as it is.
     split_sentences: bool = False
     recase: bool = False  # whether Title Case and capitals are read as the training text's case
 
     def __post_init__(self) -> None:
-        if self.shortlist and self.cuda_graphs:
-            raise ValueError("a `shortlist` changes with each batch. Leave it or `cuda_graphs` out")
+        if self.listed_words and self.cuda_graphs:
+            key = "shortlist" if self.shortlist else "fast"
+            raise ValueError(
+                f"`{key}` changes the words with each batch. Leave it or `cuda_graphs` out"
+            )
+
+    @property
+    def listed_words(self) -> int | None:
+        return self.shortlist or (_USUAL_SHORTLIST if self.fast else None)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The tables of scores, of beam against greedy, of claims and of published figures."""
+"""The tables of scores, of one search against another, of claims and of published figures."""
 
 from collections.abc import Iterator, Mapping
 from math import ceil, isnan, nan
@@ -7,9 +7,10 @@ from statistics import fmean
 import pandas as pd
 
 from s2s.data_specs.published import PERPLEXITY
+from s2s.tasks.scoring.protocols import EXACT
 from s2s.tasks.scoring.questions import repeats_a_word
 from s2s.tasks.scoring.scripts import countable, cut_characters, has_clauses
-from s2s.tasks.scoring.significance import lead
+from s2s.tasks.scoring.significance import difference, lead
 from s2s.tasks.stages.report import Row
 from s2s.tasks.stages.report.evidence import NOTHING, Evidence, Outputs, paired
 from s2s.tasks.stages.report.settings import ClaimTest, Published
@@ -54,6 +55,26 @@ def beams(evidence: Evidence) -> Iterator[Row]:
                     "seeds": len(seeds),
                     **pd.DataFrame(map(_traits, seeds)).apply(fmean),
                 }
+
+
+def fast(evidence: Evidence) -> Iterator[Row]:
+    """What `decode.fast` changes, for each width of each system that has it."""
+
+    def seconds(seeds: list[Outputs], decode: str) -> float:
+        results = (evidence.inputs[getattr(seed.of, decode)].result for seed in seeds)
+        return fmean((x.rows or 0) / float(x.facts["sentences_per_second"]) for x in results)
+
+    for test_set in evidence.test_sets:
+        for first in (x for widths in evidence.by_system(test_set) for x in widths if x.of.exact):
+            seeds = evidence.seeds_of(first.of.family, test_set, first.of.beam)
+            metric = first.main_metric
+            change = difference([x.estimates[metric] - x.estimates[metric + EXACT] for x in seeds])
+            yield _place(first) | {
+                "system": first.of.family,
+                "metric": metric,
+                **dict(zip(("change", "low", "high"), change, strict=True)),
+                "speed_up": seconds(seeds, "exact") / seconds(seeds, "decode"),
+            }
 
 
 def _traits(outputs: Outputs) -> dict[str, float]:

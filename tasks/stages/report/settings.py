@@ -21,6 +21,7 @@ class Decoded(Settings):
     beam: int
     rows: tuple[str, ...]  # the inputs that hold the set
     pretokenized: bool
+    exact: str = ""  # the same decode without `fast`
 
 
 class ClaimTest(Settings):

@@ -64,8 +64,10 @@ def _rows(count: int | str) -> str:
     return "1 row" if count == 1 else f"{count} rows"
 
 
-def summary(claims: Sequence[Row], beams: Sequence[Row], test_sets: Sequence[str]) -> str:
-    """Every claim, and the gain of each system's served beam on the first set."""
+def summary(
+    claims: Sequence[Row], beams: Sequence[Row], fast: Sequence[Row], test_sets: Sequence[str]
+) -> str:
+    """Every claim, and on the first set the gain of each served beam and the cost of `fast`."""
     lines = []
     widths: dict[str, dict[int, Row]] = {}
     for row in (row for row in beams if row["test_set"] == test_sets[0]):
@@ -77,6 +79,13 @@ def summary(claims: Sequence[Row], beams: Sequence[Row], test_sets: Sequence[str
         for row in gains:
             gain = with_interval(row["gain"], row["low"], row["high"])
             lines.append(f"  {row['system']:{width}}  beam {row['beam']}: {row['metric']} {gain}")
+    if costs := [row for row in fast if row["test_set"] == test_sets[0]]:
+        lines.append(f"The fast search against the exact one on {test_sets[0]}:")
+        width = max(len(row["system"]) for row in costs)
+        for row in costs:
+            change = with_interval(row["change"], row["low"], row["high"])
+            found = f"{row['metric']} {change}, {row['speed_up']:.1f} times as fast"
+            lines.append(f"  {row['system']:{width}}  {search_name(row['beam'])}: {found}")
     lines += ["Claims:"] * bool(claims)
     for claim in claims:
         found = with_interval(claim["difference"], claim["low"], claim["high"])

@@ -65,7 +65,13 @@ def write_report(job: Job, settings: ReportSettings) -> None:
     evidence = Evidence(job, settings)
     standings = Standings(evidence)
     words = WordAccuracy(evidence, standings)
-    of_scores = findings.scores, findings.beams, findings.published, findings.by_length
+    of_scores = (
+        findings.scores,
+        findings.beams,
+        findings.fast,
+        findings.published,
+        findings.by_length,
+    )
     of_data = data_tables.rows, data_tables.lengths, data_tables.overlap, data_tables.curves
     tables = {make.__name__: [*make(evidence)] for make in (*of_scores, *of_data)} | {
         "claims": [*findings.claims(evidence, standings.picks)],
@@ -79,7 +85,7 @@ def write_report(job: Job, settings: ReportSettings) -> None:
             pq.write_table(pa.Table.from_pylist(rows), job.folder / "tables" / f"{name}.parquet")
 
     opening = answer(evidence, standings, tables, job.run_number)
-    details = summary.summary(tables["claims"], tables["beams"], evidence.test_sets)
+    details = summary.summary(tables["claims"], tables["beams"], tables["fast"], evidence.test_sets)
     (job.folder / SUMMARY).write_text("\n".join(filter(None, [opening.text(), details])), "utf-8")
     (job.folder / CLAIMS).write_text(json.dumps([*map(summary.for_json, tables["claims"])]))
     (job.folder / PAGE).write_text(_page(evidence, standings, words, opening, tables), "utf-8")

@@ -38,7 +38,7 @@ def _build(network: NetworkSettings, builder: Builder) -> Package:
     weights = Use(builder.stage(stage, settings, inputs), (WEIGHTS,))
 
     contents = builder.pieces() | {"weights": weights, "vocab": encoded["vocab"]}
-    if network.TAKES_SHORTLIST and any(decoding.shortlist for decoding in builder.decodings()):
+    if network.TAKES_SHORTLIST and any(decoding.listed_words for decoding in builder.decodings()):
         pairs = {name: encoded[name] for name in ("vocab", "train")}
         contents["partners"] = Use(builder.stage(FIND_CANDIDATES, Settings(), pairs))
     return Package(NeuralCard(model=network, text=builder.text), contents)

@@ -20,7 +20,7 @@ from s2s.s2s_models.decoding.shortlist import Shortlist
 from s2s.s2s_models.device import Room, best_device
 from s2s.s2s_models.fast.allocator import reused_memory
 from s2s.s2s_models.fast.cuda_graphs import with_recorded_steps
-from s2s.s2s_models.fast.linear import fixed_weights
+from s2s.s2s_models.fast.linear import fixed_weights, rounded_weights
 from s2s.s2s_models.interface import Model
 from s2s.s2s_models.ragged import Rows
 from s2s.s2s_models.settings import UNKNOWN
@@ -77,8 +77,11 @@ class NeuralSystem:
         return replace(self, feature_weights={name: weights[name] for name in FEATURES})
 
     @reused_memory()
-    @fixed_weights()
     def decode(self, sources: Sequence[Source], request: Request) -> list[list[Output]]:
+        with rounded_weights() if request.decoding.fast else fixed_weights():
+            return self._decode(sources, request)
+
+    def _decode(self, sources: Sequence[Source], request: Request) -> list[list[Output]]:
         reader = request.reader(self.text, self.pieces)
         tokens = [reader.source(source) for source in sources]
         if request.refuses_long:
@@ -115,8 +118,10 @@ class NeuralSystem:
         self, model: Model[Any], batch: Batch, request: Request, is_pictured: bool
     ) -> list[list[Hypothesis]]:
         decoding, shortlist = request.decoding, None
-        if decoding.shortlist and self.candidates is not None:
-            shortlist = Shortlist.of(batch, self.candidates, decoding.shortlist, len(self.target))
+        if decoding.listed_words and self.candidates is not None:
+            shortlist = Shortlist.of(
+                batch, self.candidates, decoding.listed_words, len(self.target)
+            )
             model, batch = shortlist.narrowed(model), shortlist.batch
         hooks = self._hooks(decoding)
         decoding = self._with_room_for_characters(decoding)

@@ -16,12 +16,12 @@ _NO_PENALTY = 1e-12  # at 0 it stops by another rule
 class CpuSearch:
     """CTranslate2 reads and writes strings, so each id goes by its digits."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, precision: str) -> None:
         import ctranslate2
 
         spec = _described(model)
         spec.validate()
-        spec.optimize("float32")
+        spec.optimize(precision)
         with TemporaryDirectory(prefix="s2s-") as folder:
             spec.save(folder)
             self._translator = ctranslate2.Translator(folder, intra_threads=torch.get_num_threads())
@@ -29,16 +29,18 @@ class CpuSearch:
         self._prefix = [] if first is None else [str(first)]
 
     @classmethod
-    def of(cls, model: Any) -> Self | None:
+    def of(cls, model: Any, in_int8: bool = False) -> Self | None:
         """None on a GPU, without the library, or for a model that it would compute otherwise."""
         if model.config.model_type not in _LOADERS or model.device.type != "cpu":
             return None
         try:
-            found = cls(model)
+            found = cls(model, "float32")
+            if not found._agrees_with(model):
+                return None
+            return cls(model, "int8") if in_int8 else found
         # Such as an activation that it lacks, or no room for its temporary folder.
         except (KeyError, ValueError, OSError, RuntimeError, ImportError):
             return None
-        return found if found._agrees_with(model) else None
 
     def _agrees_with(self, model: Any) -> bool:
         """The converter passes over settings that it does not know."""

@@ -36,6 +36,7 @@ _SEARCH_KEYS = (
     "max_length_extra",
     "split_sentences",
     "recase",
+    "fast",
 )
 _NOT_FOR_TRAINING = ("unigram_bias", "sampled_words", "cuda_graphs")
 
@@ -111,7 +112,7 @@ PRETRAINED = Kind(
     data_keys=("train", "passage"),
     provides=frozenset({"beam", "seeds"}),
     defaults=_DEFAULTS,
-    inherits=("seed", "init_from", "beams", "split_sentences"),
+    inherits=("seed", "init_from", "beams", "split_sentences", "fast"),
     stored_as="pretrained",
     build=_build,
     card=PretrainedCard,

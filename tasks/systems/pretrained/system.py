@@ -41,6 +41,10 @@ class PretrainedSystem:
     def _cpu_search(self) -> CpuSearch | None:
         return None if self.is_training else CpuSearch.of(self.model)
 
+    @cached_property
+    def _int8_search(self) -> CpuSearch | None:
+        return CpuSearch.of(self.model, in_int8=True)
+
     @torch.inference_mode()
     @quietly()
     def decode(self, sources: Sequence[Source], request: Request) -> list[list[Output]]:
@@ -82,7 +86,8 @@ class PretrainedSystem:
         end, count = tokenizer.eos_token_id, min(request.n_best, request.beam)
         barred = [symbol for symbol in symbols if symbol not in (None, end)]
         rules = Rules(request.beam, count, decoding.length_penalty, end, barred)
-        quick = self._cpu_search(rows, limits, rules) if self._cpu_search else [None] * len(rows)
+        on_cpu = self._int8_search if decoding.fast else self._cpu_search
+        quick = on_cpu(rows, limits, rules) if on_cpu else [None] * len(rows)
         lists = {index: found for index, found in enumerate(quick) if found}
         if left := [index for index in range(len(rows)) if index not in lists]:
             found = search(self.model, [rows[x] for x in left], [limits[x] for x in left], rules)

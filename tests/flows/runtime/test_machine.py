@@ -96,15 +96,13 @@ def test_one_network_beside_a_baseline_takes_the_free_cores_in_the_runs_own_proc
     assert host.threads_here(training) == 5
 
 
-def test_a_training_keeps_the_threads_that_it_began_with(divided):
+def test_a_training_keeps_the_threads_that_it_began_with(divided, monkeypatch):
+    counts = [3]  # real ones would take minutes beside the other tests
+    monkeypatch.setattr(torch, "get_num_threads", lambda: counts[-1])
+    monkeypatch.setattr(torch, "set_num_threads", counts.append)
     _, (short,) = divided("train.epochs=1")
-    usual = torch.get_num_threads()
-    torch.set_num_threads(3)
-    try:
-        assert short(Reporter(""), threads=2).manifest.result.facts["threads"] == 2
-        assert torch.get_num_threads() == 3
-    finally:
-        torch.set_num_threads(usual)
+    assert short(Reporter(""), threads=2).manifest.result.facts["threads"] == 2
+    assert counts == [3, 2, 3]
     host, (longer,) = divided("train.epochs=2")
     assert host.threads_here(longer) == host.take(longer, [longer]).threads == 2
     smaller, (moved,) = divided("train.epochs=2", count=1)
