@@ -1,4 +1,4 @@
-"""The three races: training the small model, decoding with it, and training Zhao's."""
+"""The races with OpenNMT-py: training the small model, decoding with it, and training Zhao's."""
 
 import shutil
 import subprocess
@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -26,8 +27,7 @@ from s2s.tasks.systems.neural.system import load_network
 from s2s.tasks.text.reader import Reader, Source
 from s2s.tasks.text.vocabulary import SIDES, Vocabulary
 
-SHORTLIST = 500
-SEARCHES = {"greedy": (1, None), "beam5": (5, None), "beam10": (10, None)}
+SEARCHES = {"greedy": (1, False), "beam5": (5, False), "beam10": (10, False)}  # and whether `fast`
 _STEPS = 15  # of the small model in a turn
 _PARAGRAPHS = range(130, 151)  # tokens, around SQuAD's mean
 _HERE = Path(__file__).parent
@@ -36,19 +36,23 @@ _HERE = Path(__file__).parent
 @dataclass
 class Race:
     operations: float | None  # in a token of training, or in a decoded sentence
-    turns: dict[str, list[Turn]]  # by contender
+    turns: dict[str, list[Turn]]  # by contender, the peer to beat last
     facts: dict[str, Any] = field(default_factory=dict)
 
 
 class Track:
     def __init__(self, folder: Path, data: Path, rounds: int, profiles: bool) -> None:
-        self._folder, self._rounds, self._profiles = folder, rounds, profiles
-        self._python = opennmt_setup.install(folder / "opennmt")
+        self._folder, self.rounds, self._profiles = folder, rounds, profiles
+        self.data = data
         squad = next((data / "squad").glob("train-v1.1*"), data / "squad/train-v1.1.json")
         self._overrides = {
-            "small": [f"data.root={data / 'multi30k'}", f"decode.shortlist={SHORTLIST}"],
+            "small": [f"data.root={data / 'multi30k'}", "decode.fast=true"],
             "zhao": [f"data.train.file={squad}"],
         }
+
+    @cached_property
+    def _python(self) -> Path:
+        return opennmt_setup.install(self._folder / "opennmt")
 
     def _ready(self, recipe: str, until: str) -> stages.Built:
         stages.run(recipe, self._overrides[recipe], self._folder, until)
@@ -119,17 +123,17 @@ class Track:
         torch.save(opennmt_setup.renamed(copy_weights(system.model)), self._folder / "weights.pt")
 
         task = {"work": "decode", "sources": str(sources)}
-        searches = SEARCHES | {"shortlist": (5, SHORTLIST)}
+        searches = SEARCHES | {"fast_beam5": (5, True)}
         ours = task | {"model": str(inputs["system"].path)}
-        ours["searches"] = [*searches.values()] * self._rounds
+        ours["searches"] = [*searches.values()] * self.rounds
         theirs = task | {"model": self._checkpoint(), "weights": str(self._folder / "weights.pt")}
         theirs["sources"] = str(closed)
-        theirs["searches"] = [*SEARCHES.values()] * self._rounds
+        theirs["searches"] = [*SEARCHES.values()] * self.rounds
         turns: dict[str, dict[str, list[Turn]]] = {name: {} for name in searches}
         with self._started(cores, {"s2s": ours}, theirs) as contenders:
-            for name in [*searches] * self._rounds:
+            for name in [*searches] * self.rounds:
                 for who, contender in contenders.items():
-                    # OpenNMT-py has no shortlist, so its beam 5 stands in.
+                    # OpenNMT-py has no such search, so its beam 5 stands in.
                     is_run = name in SEARCHES or who.startswith("s2s")
                     turn = contender.take_turn() if is_run else turns["beam5"][who][-1]
                     turns[name].setdefault(who, []).append(turn)
@@ -138,8 +142,8 @@ class Track:
             system.model, Corpus.open(built["train:small"][1]["valid"].path), 100
         )
         return {
-            name: _decoded(None if shortlist else operations, beam, turns[name], references)
-            for name, (beam, shortlist) in searches.items()
+            name: _decoded(None if is_fast else operations, beam, turns[name], references)
+            for name, (beam, is_fast) in searches.items()
         }
 
     def _checkpoint(self) -> str:
@@ -186,7 +190,7 @@ class Track:
 
     def _after_warming_up(self, contenders: dict[str, Contender]) -> dict[str, list[Turn]]:
         _in_turn(contenders, 1)
-        return _in_turn(contenders, self._rounds)
+        return _in_turn(contenders, self.rounds)
 
 
 def _in_turn(contenders: dict[str, Contender], rounds: int) -> dict[str, list[Turn]]:

@@ -74,8 +74,8 @@ def decode(clock: Clock) -> None:
     system, defaults = load_system(model := Path(task["model"])), Defaults.load(model / DEFAULTS)
     sources = [*map(Source, Path(task["sources"]).read_text().splitlines())]
     clock.end_turn()
-    for beam, shortlist in task["searches"]:
-        decoding = replace(defaults.decoding, shortlist=shortlist)
+    for beam, is_fast in task["searches"]:
+        decoding = replace(defaults.decoding, fast=is_fast)
         request = Request(beam, decoding, pretokenized=True, keep_attention=Decode().keep_attention)
         lists = system.decode(sources, request)
         clock.end_turn(done=len(lists), outputs=[outputs[0].tokenized for outputs in lists])

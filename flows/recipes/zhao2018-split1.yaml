@@ -16,6 +16,7 @@ train:
   rate: 0.1
   momentum: 0.8
   clip_norm: 5
+  loss_per: sentence
   schedule: step
   decay_after: 8
   decay_every: 2

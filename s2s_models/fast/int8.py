@@ -9,11 +9,15 @@ from s2s.s2s_models.fast import torch_private
 _MOST_WEIGHT, _MOST_INPUT = 63, 127
 
 
+def rounded_weight(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """The integers, and what each row of them is to be multiplied by."""
+    scales = _scales(weight, _MOST_WEIGHT)
+    return (weight / scales).round_().to(torch.int8), scales.flatten()
+
+
 class Int8Matrix:
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        scales = _scales(weight, _MOST_WEIGHT)
-        rounded = (weight / scales).round_().to(torch.int8)
-        self._product, self._bias = torch_private.onednn_int8(rounded, scales.flatten()), bias
+        self._product, self._bias = torch_private.onednn_int8(*rounded_weight(weight)), bias
 
     def __call__(self, inputs: Tensor) -> Tensor:
         scales = _scales(inputs, _MOST_INPUT)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import torch
 
+from s2s.s2s_models.fast.int8 import rounded_weight
 from s2s.tasks.systems.pretrained.search import Hypothesis, Rules, scored
 
 # Marian's own loader takes the start symbol's embedding for zeros, which fine-tuning changes.
@@ -21,10 +22,14 @@ class CpuSearch:
 
         spec = _described(model)
         spec.validate()
-        spec.optimize(precision)
+        spec.optimize("float32")  # asked for int8, it would scale the model's own weights in place
+        if precision == "int8":
+            ctranslate2.specs.model_spec.visit_spec(spec, _round_weight)
         with TemporaryDirectory(prefix="s2s-") as folder:
             spec.save(folder)
-            self._translator = ctranslate2.Translator(folder, intra_threads=torch.get_num_threads())
+            self._translator = ctranslate2.Translator(
+                folder, compute_type=precision, intra_threads=torch.get_num_threads()
+            )
         first = model.generation_config.forced_bos_token_id
         self._prefix = [] if first is None else [str(first)]
 
@@ -76,6 +81,15 @@ class CpuSearch:
             is_free = all(len(x.ids) <= limit and {*x.ids}.isdisjoint(rules.barred) for x in found)
             lists.append(found[: rules.count] if is_free else None)
         return lists
+
+
+def _round_weight(layer: Any, name: str, weight: Any) -> None:
+    """CTranslate2's own weights, of up to 127, overflow on a CPU without VNNI."""
+    from ctranslate2.specs.model_spec import NumpyVariable
+
+    if name.endswith("/weight") and hasattr(layer, "weight_scale") and not isinstance(weight, str):
+        rounded, scales = rounded_weight(torch.from_numpy(weight.numpy()))
+        layer.weight, layer.weight_scale = (NumpyVariable(x.numpy()) for x in (rounded, 1 / scales))
 
 
 def _digits(ids: list[int]) -> list[str]:

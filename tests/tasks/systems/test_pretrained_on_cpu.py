@@ -1,13 +1,15 @@
 """CTranslate2's search against Transformers' own."""
 
 import random
+from statistics import median
 
 import pytest
 import torch
 
+from s2s.s2s_models.checkpoint import copy_weights
 from s2s.tasks.systems.pretrained import engine
 from s2s.tasks.systems.pretrained.cpu_search import CpuSearch
-from s2s.tasks.systems.pretrained.search import Rules, search
+from s2s.tasks.systems.pretrained.search import Rules, scored, search
 from tests import tiny_pretrained
 
 pytest.importorskip("ctranslate2")
@@ -57,6 +59,17 @@ def test_both_engines_give_the_same_lists_and_log_probabilities(name, tmp_path):
             assert [x.log_prob for x in ours] == pytest.approx(
                 [x.log_prob for x in theirs], abs=2e-3
             )
+
+    weights, rounded = copy_weights(model), CpuSearch.of(model, in_int8=True)
+    torch.testing.assert_close(copy_weights(model), weights, rtol=0, atol=0)
+    lists = rounded(rows, [20] * len(rows), Rules(1, 1, 1.0, end, []))
+    errors = [
+        abs(found[0].log_prob - scored(model, [row], [found[0].ids])[0].log_prob)
+        / len(found[0].ids)
+        for row, found in zip(rows, lists, strict=True)
+        if found
+    ]
+    assert 1e-4 < median(errors) < 0.08
 
 
 def test_a_model_that_it_would_compute_otherwise_is_left_to_transformers(tmp_path):

@@ -2,6 +2,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from s2s import InputError, load_model
@@ -53,6 +54,38 @@ def test_a_shortlist_retrains_nothing_and_bounds_what_a_packaged_model_writes(pr
     assert written(exact) - allowed
 
 
-def test_a_shortlist_with_cuda_graphs_is_refused(project):
+@pytest.mark.parametrize("setting", ["shortlist=5", "fast=true"])
+def test_a_shortlist_with_cuda_graphs_is_refused(project, setting):
     with pytest.raises(InputError, match="Leave it or `cuda_graphs` out"):
-        build(project, "package", "decode.shortlist=5", "decode.cuda_graphs=true")
+        build(project, "package", f"decode.{setting}", "decode.cuda_graphs=true")
+
+
+@pytest.mark.slow
+def test_the_fast_search_is_scored_beside_the_exact_one_and_the_report_gives_its_cost(project):
+    wide = "systems.luong={embedding: 96, hidden: 96, train: {steps: 20}}", "decode.beams=3"
+    exact, fast = (
+        build(project, "score", *wide),
+        build(project, "report", *wide, "decode.fast=true"),
+    )
+    assert fast["train:luong"][0].built_at == exact["train:luong"][0].built_at
+
+    def facts(built, name):
+        return built[f"decode:luong/news/{name}"][0].result.facts["mean_log_prob"]
+
+    def scores(built):
+        return {x.metric: x.value for x in built["score:luong/news/beam3"][0].result.scores}
+
+    assert facts(exact, "beam3") == facts(fast, "beam3/exact") != facts(fast, "beam3")
+    assert facts(fast, "beam3") == pytest.approx(facts(exact, "beam3"), rel=0.1)
+    assert scores(fast)["bleu-exact"] == scores(exact)["bleu"]
+    report = fast["report:mine"][1]
+    row, _ = pd.read_parquet(report / "tables/fast.parquet").to_dict("records")
+    assert row["change"] == pytest.approx(scores(fast)["bleu"] - scores(exact)["bleu"])
+    for name in ("report.html", "summary.txt"):
+        assert "The fast search against the exact one" in (report / name).read_text()
+
+    model, sources = load_model(fast["package:luong"][1]), project.read("test.en").splitlines()
+    alone, together = (model.n_best(sources, 1, batch_size=size) for size in (1, 64))
+    assert [x.text for (x,) in alone] == [x.text for (x,) in together]
+    served = np.mean([x.features["log_prob"] for (x,) in together])
+    assert served == pytest.approx(facts(fast, "beam3"))

@@ -1,6 +1,6 @@
-"""s2s against OpenNMT-py on the same model, data, batch size and threads, taking turns.
+"""s2s against OpenNMT-py and Transformers, on the same model, data and threads, taking turns.
 
-Each ratio is s2s's speed over OpenNMT-py's. docs/performance.md has the method and the figures.
+A ratio is s2s's speed over the tuned peer's. docs/performance.md has the method and the figures.
 """
 
 import argparse
@@ -13,11 +13,12 @@ from typing import Any
 
 import torch
 from ceiling import ceiling
+from versus import pretrained
 from versus.races import Race, Track
 
 from s2s.s2s_models.fast.torch_private import CPU
 
-RACES = ("train", "decode", "zhao_train")
+RACES = ("train", "decode", "zhao_train", "pretrained")
 
 
 def summary(race: Race, most: float) -> dict[str, Any]:
@@ -28,25 +29,28 @@ def summary(race: Race, most: float) -> dict[str, Any]:
     def ratios(ours: str, theirs: str) -> list[float]:
         return [round(a / b, 2) for a, b in zip(rates[ours], rates[theirs], strict=True)]
 
-    found = ratios("s2s", "opennmt")
+    peer = [*rates][-1]  # the tuned one, if there are two
+    found = ratios("s2s", peer)
     figures: dict[str, Any] = {"ratio": median(found), "spread": [min(found), max(found)]}
-    if "opennmt_tuned" in rates:
-        figures["ratio_to_tuned"] = median(ratios("s2s", "opennmt_tuned"))
-    figures |= {
-        f"ratio_of_{name}": median(ratios(name, "opennmt")) for name in rates if "s2s_" in name
-    }
+    if peer == "opennmt_tuned":
+        figures["ratio_to_untuned"] = median(ratios("s2s", "opennmt"))
+    figures |= {f"ratio_of_{name}": median(ratios(name, peer)) for name in rates if "s2s_" in name}
     if race.operations:
         shares = {name: median(rates[name]) * race.operations / most for name in ("s2s", "opennmt")}
         figures["share_of_ceiling"] = {name: round(share, 2) for name, share in shares.items()}
     return figures | {
         "a_second": {name: round(median(own), 1) for name, own in rates.items()},
-        "peak_gb": {name: round(own[-1].peak_gb, 2) for name, own in race.turns.items()},
+        "peak_gb": {
+            name: round(x[-1].peak_gb, 2) for name, x in race.turns.items() if x[-1].peak_gb
+        },
         **race.facts,
     }
 
 
 def measure(track: Track, cores: int, races: list[str], epochs: int) -> dict[str, Any]:
-    runs = dict(zip(RACES, (track.train_small, track.decode, track.train_zhao), strict=True))
+    of_pretrained = partial(pretrained.races, track.data, track.rounds)
+    every = track.train_small, track.decode, track.train_zhao, of_pretrained
+    runs = dict(zip(RACES, every, strict=True))
     chosen = [runs[name] for name in races]
     chosen += [partial(track.train_epochs, epochs=epochs)] if epochs else []
     figures = {}
