@@ -1,5 +1,6 @@
 """The device that networks run on, and how much of a batch fits there."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -53,6 +54,8 @@ def tried_device() -> Choice:
 def _why_unseen() -> str:
     if not shutil.which("nvidia-smi"):
         return ""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") == "":
+        return "CUDA_VISIBLE_DEVICES hides every GPU."
     query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     listed = subprocess.run(query, capture_output=True, text=True)
     name, _, driver = listed.stdout.partition("\n")[0].rpartition(", ")

@@ -10,7 +10,7 @@ decode: {beams: 10}
 systems:
   own: &small {model: rush, embedding: 50, hidden: 100, renormalise: authors}
   adam: {<<: *small, train: {optimizer: adam, rate: 0.003}}
-  own-tenfold-rate: {<<: *small, train: {rate: 0.5}}
+  own-tenfold-rate: {<<: *small, train: {rate: 0.5, epochs: 5}}
 
 claims: []
 papers: []

@@ -58,6 +58,8 @@ def read_system(family: str, place: str, recipe: Values, sections: Sections) -> 
                 split_sentences=is_trained and checked.split_sentences,
                 recase=is_trained and checked.recase,
             )
+        if not any("seeds" in kind_of(layer["model"]).provides for layer in layers):
+            checked = replace(checked, fast=False)  # no network does its search
         return checked if "beam" in kind.provides else replace(checked, beams=(1,))
 
     system = SystemRecipe(

@@ -107,20 +107,16 @@ def _evaluate(
         )
         inputs = trained_on | compared | {"outputs": Use(decoded, OUTPUT_COLUMNS)}
         inputs |= {"lists": Use(decoded)} if decode.oracle else {}
-        if decode.fast and _has_network(graph.recipe, name):
+        if decode.fast:
             inputs["exact"] = Use(graph.add(_exact(decoded)), OUTPUT_COLUMNS)
         graph.add(replace(decoded, stage=scoring, settings=settings, inputs=inputs))
 
 
-def _has_network(recipe: Recipe, name: str) -> bool:
-    return any("seeds" in recipe.systems[one].kind.provides for one in recipe.lineage(name))
-
-
 def _exact(fast: Node) -> Node:
-    """The same decode without `fast`, whose score stands beside its own."""
+    """The same decode with the exact search, whose score stands beside its own."""
     assert isinstance(fast.settings, DecodeSettings)
     plain = fast.settings.model_copy(
-        update={"decoding": replace(fast.settings.decoding, fast=False)}
+        update={"decoding": replace(fast.settings.decoding, fast=False, shortlist=None)}
     )
     unshown = replace(DECODE, shown_in=None)
     return replace(fast, stage=unshown, label=f"{fast.label}/exact", settings=plain)

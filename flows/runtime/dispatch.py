@@ -123,8 +123,13 @@ class Dispatcher:
 
     def _start(self, build: Build, share: Share | None = None) -> None:
         self._run.waiting.remove(build.node)
-        self._run.begin(build)
-        self._contexts[build.node].run(self._start_task, build, share)
+        try:
+            self._run.begin(build)
+            self._contexts[build.node].run(self._start_task, build, share)
+        except Exception:
+            if share:
+                self._machine.release(build.node)
+            raise
 
     def _start_task(self, build: Build, share: Share | None) -> None:
         # Prefect draws an edge from each task whose state is passed in.

@@ -180,17 +180,23 @@ class Executor:
         prefect_runs.await_tasks([flow_run.id, *self._subflows], count)
 
     def _in_threads(self, call_all: Callable[[str], None]) -> None:
-        systems = self._run.systems
+        """A subflow's own error, as when Prefect is down, waits for the stages under way."""
+        systems, dispatcher, errors = self._run.systems, self._dispatcher, list[BaseException]()
         with ThreadPoolExecutor(len(systems)) as pool:
             try:
                 live = {name: pool.submit(copy_context().run, call_all, name) for name in systems}
                 while live:
                     for system in [name for name, future in live.items() if future.done()]:
-                        live.pop(system).result()
+                        errors += filter(None, [live.pop(system).exception()])
                     # Stages start in the run's order, so wait for a subflow that is yet to open.
-                    are_open = live.keys() <= self._dispatcher.admitted_systems
-                    if not (are_open and self._dispatcher.advance()):
-                        time.sleep(_POLL_SECONDS)
+                    are_open = live.keys() <= dispatcher.admitted_systems
+                    if are_open and dispatcher.advance():
+                        continue
+                    if are_open and live and not dispatcher.is_busy:
+                        raise errors[0] if errors else AssertionError("no stage can start")
+                    time.sleep(_POLL_SECONDS)
+                if errors:
+                    raise errors[0]
             except BaseException as error:
                 self._interruption = error  # the subflows raise it too, so Prefect ends them
                 raise

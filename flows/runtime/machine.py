@@ -27,14 +27,16 @@ class Share(NamedTuple):
     threads: int
     gpus: tuple[str, ...]  # as CUDA_VISIBLE_DEVICES names them
     memory: float
+    is_alone: bool
 
 
 class Machine:
     def __init__(self, work: Work) -> None:
         self._work, self._cores, self._memory = work, cores(), free_memory_bytes()
-        self._most_stages = min(_jobs() or self._cores, self._cores)
+        self._most_stages = min(most_jobs() or self._cores, self._cores)
         self._held: dict[Node, tuple[Build, Share]] = {}
         self._alone: set[Node] = set()
+        self._tuned = {node.system for node in work.nodes if node.stage.name == "tune"}
 
     def is_long(self, node: Node) -> bool:
         """Worth a process of its own. A user's function may not bear company, so it never is."""
@@ -63,7 +65,7 @@ class Machine:
             return max(1, self._cores - sum(share.threads for _, share in self._held.values()))
         if torch_threads() < 2 or not (self.is_long(build.node) and build.is_needed):
             return None
-        return self._kept_threads(build) or free_cores()
+        return self._fixed_threads(build) or free_cores()
 
     def take(self, build: Build, ready: Collection[Build]) -> Share | None:
         """Its share, or None if it must wait. `ready` are all the long builds that could start."""
@@ -74,17 +76,18 @@ class Machine:
         gpus = tuple(gpu for gpu in self._gpus if gpu not in taken)[:wanted_gpus]
         spare = self._cores - sum(share.threads for share in held)
 
-        # A training keeps its threads to its end, so only other trainings lessen them.
-        if _is_training(node):
-            rivals = {x.work_key for x in (*ready, *running) if _is_training(x.node)}
+        # A training keeps its threads to its end, so a search that is soon over takes none of them.
+        if self._lasts(node):
+            rivals = {x.work_key for x in (*ready, *running) if self._lasts(x.node)}
             among, room = self._cores, self._most_stages
         else:
-            rivals = {other.work_key for other in ready}
+            rivals = {x.work_key for x in ready if not self._lasts(x.node)}
             among, room = spare, self._most_stages - len(held)
-        most = len(self._gpus) // wanted_gpus if wanted_gpus else room
-        lanes = max(1, min(len(rivals), room, most, int(self._memory // memory)))
-        kept = self._kept_threads(build)
-        threads = min(kept or max(1, among // lanes), torch_threads())
+        lanes = max(1, min(len(rivals), room, int(self._memory // memory)))
+        if wanted_gpus and all(self._gpus_for(x.node) for x in (*ready, *running)):
+            lanes = min(lanes, len(self._gpus) // wanted_gpus)
+        fixed = self._fixed_threads(build)
+        threads = min(fixed or max(1, among // lanes), torch_threads())
 
         if held and not (
             len(held) < self._most_stages
@@ -94,9 +97,9 @@ class Machine:
             and all(build.work_key != other.work_key for other in running)
         ):
             return None
-        if not kept and threads > 1:
+        if not fixed and threads > 1:
             threads = max(1, min(threads, (free_cores() - self._cores + among) // lanes))
-        self._held[node] = build, (share := Share(threads, gpus, memory))
+        self._held[node] = build, (share := Share(threads, gpus, memory, node in self._alone))
         return share
 
     def release(self, node: Node) -> None:
@@ -108,9 +111,17 @@ class Machine:
         self._alone.add(node)
         return is_new
 
-    def _kept_threads(self, build: Build) -> int:
+    def _lasts(self, node: Node) -> bool:
+        return _is_training(node) or (node.phase == "train" and node.system in self._tuned)
+
+    def _fixed_threads(self, build: Build) -> int:
+        """As many as the user has named, or else as an exact resume on a CPU needs, or 0."""
+        if os.environ.get("OMP_NUM_THREADS"):
+            return min(torch_threads(), self._cores)
+        if build.is_forced or self._gpus_for(build.node):
+            return 0
         folder = build.store.work_folder(build.node, build.inputs)
-        return 0 if build.is_forced else min(build.node.stage.kept_threads(folder), self._cores)
+        return min(build.node.stage.kept_threads(folder), self._cores)
 
     def _memory_for(self, build: Build) -> float:
         if build.node in self._alone:
@@ -145,7 +156,7 @@ def _is_training(node: Node) -> bool:
     return node.stage.resume_settings is not None
 
 
-def _jobs() -> int | None:
+def most_jobs() -> int | None:
     if not (given := os.environ.get(_JOBS)):
         return None
     with suppress(ValueError):

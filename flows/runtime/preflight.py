@@ -5,6 +5,7 @@ import shutil
 from s2s.errors import InputError
 from s2s.flows.graph.needs import needs_of
 from s2s.flows.graph.work import Work
+from s2s.flows.runtime.machine import most_jobs
 from s2s.printable import in_bytes
 from s2s.tasks.engine.memory import memory_bytes
 from s2s.tasks.engine.progress import tell
@@ -16,6 +17,7 @@ _SURELY = 0.7  # of what is estimated, so that a disk which would do is not refu
 
 def check(work: Work, ray: str | None) -> None:
     """A cluster's GPUs are checked when it is joined."""
+    most_jobs()  # which refuses a wrong value
     # A stage that waits on another, and was built before, may well be reused.
     open_stages = {node: plan for node, plan in work.forecasts.items() if not plan.manifest}
     sure = {

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any, Self
 
 from loky import ProcessPoolExecutor
@@ -44,6 +46,10 @@ class Workers:
         self._threads.shutdown()
 
     def submit(self, build: Build, share: Share, report: Reporter, run: RunAsTask) -> "LocalTask":
+        build = replace(build, store=deepcopy(build.store))  # another thread pickles it
+        for others in self._idle.values() if share.is_alone else ():
+            while others:
+                others.pop().shutdown(kill_workers=True)
         idle, relay = self._idle[share.gpus], Relay.within(build.store.workspace, report)
         if not idle:
             self._started.append(process_pool(1, {"CUDA_VISIBLE_DEVICES": ",".join(share.gpus)}))

@@ -13,31 +13,26 @@ _LOOK_SECONDS, _LOOKS = 0.2, 4
 
 def free_cores() -> int:
     """The most that any look finds, so that a moment's work costs no long training a core."""
+    allowed = os.sched_getaffinity(0) if sys.platform == "linux" else {*range(os.cpu_count() or 1)}
     most, found = cores(), 1
     for _ in range(_LOOKS):
         if found < most:
-            found = max(found, round(_unclaimed_cores()))
+            before, started = _others_seconds(allowed), time.monotonic()
+            while (seconds := time.monotonic() - started) < _LOOK_SECONDS:
+                pass  # two runs that slept here together would each take all the cores
+            found = max(found, round(len(allowed) - (_others_seconds(allowed) - before) / seconds))
     return min(found, most)
 
 
-def _unclaimed_cores() -> float:
-    before, started = _unclaimed_seconds(), time.monotonic()
-    while (seconds := time.monotonic() - started) < _LOOK_SECONDS:
-        pass  # two runs that slept here together would each take all the cores
-    return (_unclaimed_seconds() - before) / seconds
-
-
-def _unclaimed_seconds() -> float:
-    """So far, on the cores that we may use: idle, or our own."""
+def _others_seconds(allowed: set[int]) -> float:
+    """How long other programs have kept these cores busy so far."""
     import psutil  # `plan` does without
 
-    times = psutil.cpu_times(percpu=True)
-    allowed = os.sched_getaffinity(0) if sys.platform == "linux" else range(len(times))
-    spare = ("idle", "iowait", "steal")
-    total = sum(getattr(x, name, 0) for n, x in enumerate(times) if n in allowed for name in spare)
+    times = enumerate(psutil.cpu_times(percpu=True))
+    total = sum(core.user + core.nice + core.system for index, core in times if index in allowed)
     for process in (own := psutil.Process(), *own.children(recursive=True)):
         with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])  # with its children that have ended
+            total -= sum(process.cpu_times()[:4])  # with its children that have ended
     return float(total)
 
 

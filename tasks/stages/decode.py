@@ -7,6 +7,7 @@ from statistics import fmean
 from s2s.data_specs.formats.lines import write_lines
 from s2s.data_specs.schemas import ATTENTION, LISTS, OUTPUTS
 from s2s.data_specs.tables import TableWriter
+from s2s.tasks.engine.cores import torch_threads
 from s2s.tasks.engine.stage import Job, Result, Settings, Stage
 from s2s.tasks.systems.api import Decoding, Request, retokenized
 from s2s.tasks.systems.loading.whole_texts import WholeTexts
@@ -62,7 +63,10 @@ def _build(job: Job, settings: DecodeSettings) -> Result:
         )
     write_lines(job.folder / "outputs.txt", (output.text for output in best))
     write_lines(job.folder / "tokenized.txt", (output.tokenized for output in best))
-    facts: dict[str, float | str] = {"sentences_per_second": len(best) / seconds}
+    facts: dict[str, float | str] = {
+        "sentences_per_second": len(best) / seconds,
+        "threads": torch_threads(),
+    }
     if cut:
         facts["cut_sources"] = len(cut)
     if best and "log_prob" in best[0].features:

@@ -6,6 +6,8 @@ import signal
 
 import pytest
 
+from s2s.errors import InputError
+from s2s.flows.runtime import preflight
 from s2s.tasks.engine.parallel import cores
 from tests.building import build
 from tests.end_to_end.processes import processes_of, start, wait_for
@@ -88,3 +90,17 @@ def test_a_killed_run_takes_its_workers_along_and_ends_as_one_that_takes_turns(f
     assert log.count("resuming at step") == 2
     in_turns = finished.json("run", *(f"--set={one}" for one in overrides), "--force", "train")
     assert json.loads(output)["models"] == in_turns["models"]  # named by their content
+
+
+def test_trainings_that_are_refused_as_they_start_hold_no_cores(finished, monkeypatch):
+    def refuse(work, node):
+        if node.stage.name == "train":
+            raise InputError("No.")
+
+    monkeypatch.delenv("S2S_JOBS")
+    monkeypatch.setattr(preflight, "check", lambda work, ray: None)  # as if they might be reused
+    monkeypatch.setattr(preflight, "check_gpus", refuse)
+    overrides = *two_more("epochs: 1", "epochs: 2"), "train.seed=5", "needs_gpu=true"
+    sets = (f"--set={one}" for one in overrides)
+    assert finished.refusal("run", finished.recipe, *sets).endswith("failed: No.")
+    assert {statuses(finished)[f"{x} #2"] for x in ("luong", "first", "second")} == {"FAILED"}

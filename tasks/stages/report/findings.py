@@ -7,6 +7,7 @@ from statistics import fmean
 import pandas as pd
 
 from s2s.data_specs.published import PERPLEXITY
+from s2s.tasks.engine.stage import Input
 from s2s.tasks.scoring.protocols import EXACT
 from s2s.tasks.scoring.questions import repeats_a_word
 from s2s.tasks.scoring.scripts import countable, cut_characters, has_clauses
@@ -17,6 +18,7 @@ from s2s.tasks.stages.report.settings import ClaimTest, Published
 
 _VERDICTS = {1: "holds", -1: "contradicted", 0: "undecided"}
 _NO_ROWS = "The set has no rows"
+_TIMED_SECONDS = 3
 _BANDS = 8  # about so many, where the recipe gives no width
 
 
@@ -59,11 +61,6 @@ def beams(evidence: Evidence) -> Iterator[Row]:
 
 def fast(evidence: Evidence) -> Iterator[Row]:
     """What `decode.fast` changes, for each width of each system that has it."""
-
-    def seconds(seeds: list[Outputs], decode: str) -> float:
-        results = (evidence.inputs[getattr(seed.of, decode)].result for seed in seeds)
-        return fmean((x.rows or 0) / float(x.facts["sentences_per_second"]) for x in results)
-
     for test_set in evidence.test_sets:
         for first in (x for widths in evidence.by_system(test_set) for x in widths if x.of.exact):
             seeds = evidence.seeds_of(first.of.family, test_set, first.of.beam)
@@ -73,8 +70,16 @@ def fast(evidence: Evidence) -> Iterator[Row]:
                 "system": first.of.family,
                 "metric": metric,
                 **dict(zip(("change", "low", "high"), change, strict=True)),
-                "speed_up": seconds(seeds, "exact") / seconds(seeds, "decode"),
+                "speed_up": fmean(_speed_up(x.decode, evidence.inputs[x.of.exact]) for x in seeds),
             }
+
+
+def _speed_up(fast: Input, exact: Input) -> float:
+    """NaN unless both had the same threads, and took long enough for start-up not to count."""
+    rate, exact_rate = (float(x.result.facts["sentences_per_second"]) for x in (fast, exact))
+    is_alike = fast.result.facts["threads"] == exact.result.facts.get("threads")
+    is_long = (exact.result.rows or 0) / exact_rate >= _TIMED_SECONDS
+    return rate / exact_rate if is_alike and is_long else nan
 
 
 def _traits(outputs: Outputs) -> dict[str, float]:

@@ -84,7 +84,8 @@ def summary(
         width = max(len(row["system"]) for row in costs)
         for row in costs:
             change = with_interval(row["change"], row["low"], row["high"])
-            found = f"{row['metric']} {change}, {row['speed_up']:.1f} times as fast"
+            speed = "" if isnan(row["speed_up"]) else f", about {row['speed_up']:.1f} times as fast"
+            found = f"{row['metric']} {change}{speed}"
             lines.append(f"  {row['system']:{width}}  {search_name(row['beam'])}: {found}")
     lines += ["Claims:"] * bool(claims)
     for claim in claims:

@@ -1,6 +1,6 @@
 """What the kinds that tune feature weights share: their settings, and their last stages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from s2s.errors import suggest
 from s2s.s2s_models.settings import MAX_BEAM, ModelSettings, bounded
@@ -46,7 +46,7 @@ def tuned(tuning: Tuning, builder: Builder, untuned: Node, uses_gpu: bool = Fals
         rounds=tuning.rounds,
         restarts=tuning.restarts,
         seed=tuning.seed,
-        decoding=rows.decoding,
+        decoding=replace(rows.decoding, fast=False),
         pretokenized=rows.pretokenized,
         uses_gpu=uses_gpu,
     )

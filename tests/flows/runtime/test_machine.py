@@ -32,6 +32,7 @@ def divided(project, monkeypatch):
     def make(*overrides, count=8, free=None, memory=10**11, gpus=(), jobs=""):
         build(project, "encode", *overrides)
         monkeypatch.setenv("S2S_JOBS", jobs)
+        monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
         monkeypatch.setattr(machine, "cores", lambda: count)
         monkeypatch.setattr(machine, "torch_threads", lambda: count)
         monkeypatch.setattr(machine, "free_cores", lambda: free or count)
@@ -64,6 +65,13 @@ def shares(host, builds):
 )
 def test_trainings_share_the_cores_evenly_as_far_as_they_fit(divided, given, threads):
     assert [share and share.threads for share in shares(*divided(*SEEDS, **given))] == threads
+
+
+def test_a_network_leaves_a_share_to_a_system_that_is_tuned_but_not_to_one_that_counts(divided):
+    host, builds = divided("systems.other={model: phrases}")
+    assert [share.threads for share in shares(host, builds)] == [4, 4]
+    host, builds = divided("systems.other={model: ngram}")
+    assert [share and share.threads for share in shares(host, builds)] == [8, None]
 
 
 def test_a_gpu_has_one_training_at_a_time(divided):
@@ -105,6 +113,9 @@ def test_a_training_keeps_the_threads_that_it_began_with(divided, monkeypatch):
     assert counts == [3, 2, 3]
     host, (longer,) = divided("train.epochs=2")
     assert host.threads_here(longer) == host.take(longer, [longer]).threads == 2
+    host.release(longer.node)
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    assert host.threads_here(longer) == 8
     smaller, (moved,) = divided("train.epochs=2", count=1)
     assert smaller.threads_here(moved) is None
     assert smaller.take(moved, [moved]).threads == 1

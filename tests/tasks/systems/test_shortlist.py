@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 from s2s import InputError, load_model
+from s2s.flows.config.load import load_recipe
 from s2s.s2s_models.ragged import Ragged
 from s2s.s2s_models.settings import PAD, RESERVED
 from s2s.tasks.systems.kinds import load_system
 from s2s.tasks.systems.neural import shortlist_candidates
-from tests.building import build
+from tests.building import build, graph_of
 
 
 def test_candidates_are_the_best_by_a_naive_count_of_dice(monkeypatch):
@@ -65,7 +66,7 @@ def test_the_fast_search_is_scored_beside_the_exact_one_and_the_report_gives_its
     wide = "systems.luong={embedding: 96, hidden: 96, train: {steps: 20}}", "decode.beams=3"
     exact, fast = (
         build(project, "score", *wide),
-        build(project, "report", *wide, "decode.fast=true"),
+        build(project, "report", *wide, "decode={fast: true, shortlist: 9}"),
     )
     assert fast["train:luong"][0].built_at == exact["train:luong"][0].built_at
 
@@ -89,3 +90,14 @@ def test_the_fast_search_is_scored_beside_the_exact_one_and_the_report_gives_its
     assert [x.text for (x,) in alone] == [x.text for (x,) in together]
     served = np.mean([x.features["log_prob"] for (x,) in together])
     assert served == pytest.approx(facts(fast, "beam3"))
+
+
+def test_the_fast_search_tunes_nothing_again_and_passes_by_a_system_without_a_network(project):
+    def settings(*more):
+        systems = "systems.p={model: phrases}", "systems.plus={model: extractive, base: luong}"
+        fixed = "systems.plus.decode.fixed_length=3"
+        recipe = load_recipe(str(project.recipe), [*systems, fixed, *more])
+        return {x.id: x.settings for x in graph_of(recipe) if x.system == "p" or "tune" in x.id}
+
+    assert {"tune:p", "tune:plus"} <= settings().keys()
+    assert settings("decode.fast=true") == settings()
