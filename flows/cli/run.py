@@ -6,6 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from contextlib import redirect_stdout
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,12 +21,18 @@ from s2s.flows.runtime.results import already_done, plan_result, run_result
 from s2s.flows.runtime.score_table import text_perplexities, text_scores
 from s2s.flows.runtime.servers import processes as servers
 from s2s.flows.runtime.servers.prefect_access import prefect_api
+from s2s.tasks.engine.memory import lasting_objects
 from s2s.tasks.engine.mlflow.destination import Destination, runs_page
 from s2s.tasks.engine.progress import tell
 from s2s.tasks.engine.runs import ScoreRecord
 from s2s.tasks.engine.stage import Measurement
 from s2s.tasks.engine.workspace import Workspace
 from s2s.tasks.stages.report import SUMMARY
+
+_NEEDED_LATER = (
+    *("s2s.flows.pipeline", "s2s.flows.runtime.run", "mlflow.store.tracking.sqlalchemy_store"),
+    *("s2s.tasks.stages.report.writing", "sacrebleu", "sacremoses", "scipy.special"),
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -90,10 +98,12 @@ def _run_flow(work: Work, arguments: Namespace) -> dict[str, Any]:
             flush_logs()
 
 
+@cache
 def _import_while_waiting() -> None:
-    """Prefect's and MLflow's imports take about as long as the server's start."""
-    import s2s.flows.pipeline
-    import s2s.flows.runtime.run  # noqa: F401
+    """These take about as long as the server's start."""
+    with lasting_objects():
+        for module in _NEEDED_LATER:
+            import_module(module)
 
 
 def _print_result(result: dict[str, Any], workspace: Workspace) -> None:

@@ -1,11 +1,11 @@
-"""How much memory this process may fill before Linux kills it, and giving a GPU's back."""
+"""How much memory this process may fill before Linux kills it, and when any is given back."""
 
 import gc
 import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 _OWN_GROUPS, _MOUNT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
@@ -36,6 +36,20 @@ def _limit_files() -> Iterator[Path]:
                 yield _MOUNT / folder / "memory.max"
             elif "memory" in controllers.split(","):
                 yield _MOUNT / controllers / folder / "memory.limit_in_bytes"
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """For large imports, a quarter of whose time is spent searching their objects for garbage.
+
+    Nothing that exists at its end is searched again, so it is for s2s's own processes, once.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def release_gpu() -> None:

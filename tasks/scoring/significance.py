@@ -65,7 +65,7 @@ def difference(first: Sequence[Estimate], second: Sequence[Estimate] = ()) -> In
     The variance is that between samples of the rows, plus that between each side's trainings, and
     the interval is Student's with Satterthwaite's degrees of freedom.
     """
-    from scipy.stats import t  # slow, and `plan` does not need it
+    from scipy.special import stdtrit  # `plan` does not need it, and `scipy.stats` takes a second
 
     sides = [(1, first), (-1, second)] if second else [(1, first)]
     value = sum(sign * float(np.mean([seed.value for seed in side])) for sign, side in sides)
@@ -81,7 +81,7 @@ def difference(first: Sequence[Estimate], second: Sequence[Estimate] = ()) -> In
         by_row = float(np.var(centred, 0, ddof=1).mean())
         variance += max(0, between - by_row) / len(side)
         denominator += (between / len(side)) ** 2 / (len(side) - 1) if between > by_row else 0
-    margin = float(t.ppf(0.975, variance**2 / denominator)) * sqrt(variance) if denominator else 0.0
+    margin = float(stdtrit(variance**2 / denominator, 0.975)) * sqrt(variance) if denominator else 0
     return Interval(value, value - margin, value + margin)
 
 

@@ -17,6 +17,7 @@ from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import uvicorn
@@ -27,6 +28,7 @@ from starlette.websockets import WebSocketClose
 
 from s2s.flows.runtime.servers.addresses import TO_MLFLOW, TO_PREFECT, listening_port
 from s2s.flows.runtime.servers.password import VARIABLE
+from s2s.tasks.engine.memory import lasting_objects
 
 # Any port, since an SSH tunnel may end at another.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]+)?")
@@ -81,6 +83,17 @@ def _prefect(password: str, has_page: bool) -> Gate:
     os.environ["PREFECT_SERVER_API_AUTH_STRING"] = password
 
     from prefect.server.api.server import create_app
+    from prefect.server.database.configurations import AioSqliteConfiguration as SQLite
+
+    # SQLite fails a transaction that reads and then writes if another has written between, and the
+    # client sleeps for two seconds before it asks again. One that locks at once waits its turn.
+    begin: Any = SQLite.begin_transaction
+
+    def begin_locked(self: SQLite, session: object, with_for_update: bool = False) -> Any:
+        return begin(self, session, with_for_update=True)
+
+    if not has_page:  # the page's server also runs long transactions for its services
+        SQLite.begin_transaction = begin_locked  # type: ignore[method-assign]
 
     # An ephemeral server runs only the services that record a run. Prefect checks the password.
     return Gate(create_app(ephemeral=not has_page, final=True), None)
@@ -120,7 +133,8 @@ def main() -> None:
     password = os.environ.pop(VARIABLE)
     with socket.socket(fileno=int(descriptor)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        gate = _prefect(password, bool(lock_file)) if name == "Prefect" else _mlflow(password)
+        with lasting_objects():
+            gate = _prefect(password, bool(lock_file)) if name == "Prefect" else _mlflow(password)
         uvicorn.Server(uvicorn.Config(gate, log_level="warning")).run([listener])
 
 

@@ -1,6 +1,13 @@
+import os
 import socket
+import sqlite3
 import sys
+import threading
+from base64 import b64encode
+from contextlib import closing
+from pathlib import Path
 
+import httpx
 import pytest
 
 from s2s.errors import InputError, S2SError
@@ -72,3 +79,20 @@ def test_a_server_that_cannot_start_is_reported_with_its_log(workspace):
             server.wait_until_up()
         assert "unable to open database file" in server.log.read_text()
     assert not servers.is_listening(port)
+
+
+def test_a_subflow_waits_for_the_database_and_is_not_sent_away(prefect_api):
+    """A refusal would cost the client two seconds of sleep."""
+    password = b64encode(os.environ["PREFECT_API_AUTH_STRING"].encode()).decode()
+    headers = {"Authorization": f"Basic {password}"}
+    database = Path(os.environ["PREFECT_HOME"], "prefect.db")
+    with httpx.Client(base_url=prefect_api, headers=headers, timeout=60) as client:
+        flow = client.post("/flows/", json={"name": "waiting"}).json()["id"]
+        run = client.post("/flow_runs/", json={"flow_id": flow}).json()["id"]
+        task = {"flow_run_id": run, "task_key": "subflow", "dynamic_key": "0"}
+        with closing(sqlite3.connect(database, timeout=60, check_same_thread=False)) as other:
+            other.execute("begin immediate")
+            (writer := threading.Timer(1, other.commit)).start()
+            answer = client.post("/task_runs/", json=task)
+            writer.join()
+    assert answer.status_code == 201
