@@ -1,9 +1,13 @@
 """Shared by every test, so it imports only pytest: the model tests must run on torch alone."""
 
+import gc
 import os
 from pathlib import Path
 
 import pytest
+
+# With torch, Prefect and MLflow loaded, the usual pace of collection takes a tenth of the time.
+gc.set_threshold(50_000)
 
 # A developer's own servers and workspace must never receive test runs.
 for name in list(os.environ):

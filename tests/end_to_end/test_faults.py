@@ -62,7 +62,11 @@ def test_an_error_in_training_fails_both_runs(finished):
     assert "diverged" in runs_by_name(finished)["luong #2"].data.tags["s2s.error"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["sigterm", "ctrl-c"])
+@pytest.mark.parametrize(
+    "number",
+    [pytest.param(signal.SIGTERM, marks=pytest.mark.long), signal.SIGINT],
+    ids=["sigterm", "ctrl-c"],
+)
 def test_a_signal_ends_both_runs_as_killed(finished, number):
     status, log = stop_in_training(finished, number)
     assert status == 128 + number
@@ -233,6 +237,7 @@ def test_a_run_that_is_deleted_in_mlflow_while_it_trains_loses_nothing(finished,
     assert_recovers_without_building(finished)
 
 
+@pytest.mark.long
 def test_a_shared_mlflow_that_goes_away_loses_nothing(finished, tmp_path, monkeypatch):
     team, port = Workspace.at(tmp_path / "team"), servers.free_port()
     with ExitStack() as running:
@@ -262,6 +267,7 @@ def test_a_shared_mlflow_that_goes_away_loses_nothing(finished, tmp_path, monkey
         assert finished.json("run", "--set", "train.seed=2")["run_id"] != result["run_id"]
 
 
+@pytest.mark.long
 def test_two_runs_at_once_build_each_stage_once(finished):
     pair = [start(finished, "run", finished.recipe, *LONGER, "--json") for _ in range(2)]
     results = [json.loads(process.communicate()[0]) for process in pair]

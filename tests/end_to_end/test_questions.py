@@ -30,6 +30,7 @@ def marco(tmp_path, capsys, real_data, monkeypatch):
     return project
 
 
+@pytest.mark.long
 def test_all_twelve_systems_go_from_ms_marcos_records_to_scores(marco):
     result = marco.json("run")
     scored = {(x["system"], x["test_set"]) for x in result["scores"] if x["metric"] == "bleu4"}

@@ -38,6 +38,7 @@ def flow_runs(api, state, subflows=False):
     return prefect("flow_runs/filter", api, flow_runs=wanted, sort="EXPECTED_START_TIME_ASC")
 
 
+@pytest.mark.long
 def test_ticks_leave_unchanged_data_alone_and_retrain_after_a_change(finished):
     with serving(finished, "--every", "10s", "--timezone", "Europe/Paris") as (_, api):
         wait_for(lambda: len(flow_runs(api, "Completed")) >= 2)

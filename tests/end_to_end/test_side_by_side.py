@@ -55,6 +55,7 @@ def test_ctrl_c_ends_two_trainings_that_run_at_once(finished):
     wait_for(lambda: not processes_of(finished), 30)
 
 
+@pytest.mark.long
 def test_a_killed_worker_starts_again_and_a_failed_system_stops_no_other(finished):
     overrides = two_more("epochs: 9", "epochs: 9, seed: 2")
     diverging = f"systems.third={NETWORK % 'optimizer: sgd, rate: 1e30, clip_norm: null'}"
