@@ -14,11 +14,6 @@ systems:
   # The range is doubled, so that a layer starts with the paper's gain.
   own: &small {model: chopra, hidden: 128, init_range: 0.2, train: {rate: 0.5}}
   adam: {<<: *small, train: {optimizer: adam, rate: 0.003}}
-  own-luong:
-    model: luong
-    embedding: 128
-    hidden: 128
-    train: {rate: 1, clip_norm: 5, warmup_steps: 2000}
 
 claims: []
 papers: []
