@@ -10,8 +10,7 @@ data:
 decode: {beams: 1}
 
 systems:
-  own-per-token: &small {model: zhao, hidden: 120, train: {loss_per: token}}
-  own-per-sentence: {<<: *small, train: {loss_per: sentence}}
+  own: &small {model: zhao, hidden: 120}
   adam: {<<: *small, train: {optimizer: adam, rate: 0.002, momentum: 0, loss_per: token}}
 
 claims: []
