@@ -355,3 +355,32 @@ def transformer(w, source, target, settings):
         y = norm("decoder_norm", y) if settings.norm == "pre" else y
         steps.append((np.log(softmax(E_target @ y[-1] + w["output.bias"])), alpha_by_layer[-2:][0]))
     return steps
+
+
+def hybrid(w, source, target, settings):
+    """As docs/models.md gives it."""
+    d, heads = settings.hidden, settings.heads
+
+    def norm(name, x):
+        return w[f"{name}.weight"] * (x - x.mean()) / np.sqrt(x.var() + 1e-5) + w[f"{name}.bias"]
+
+    E = w["target_embedding.weight"]
+    states = xs = [w["source_embedding.weight"][x] * np.sqrt(d) for x in source]
+    tops = ys = [E[y] * np.sqrt(d) for y in [START, *target[:-1]]]
+    for n in range(settings.layers):
+        states, h, m = both_ways(w, f"encoder.layers.{n}", "l0", states)
+        tops, _, _ = one_way(w, f"decoder.{n}", "l0", tops, h, m)
+    zs = [norm("source_norm", state + x) for state, x in zip(states, xs, strict=True)]
+
+    steps, W = [], (w["query.weight"], *np.split(w["keys_values.weight"], 2))
+    for s in np.add(tops, ys):
+        q, contexts, alphas = norm("query_norm", s), [], []
+        for Q, K, V in zip(*(np.split(part, heads) for part in W), strict=True):
+            alphas.append(softmax(np.array([(Q @ q) @ (K @ z) for z in zs]) / np.sqrt(d / heads)))
+            contexts.append(sum(a * (V @ z) for a, z in zip(alphas[-1], zs, strict=True)))
+        s = s + w["combine.weight"] @ np.concatenate(contexts)
+        value, gate = np.split(w["widen.weight"] @ norm("widen_norm", s) + w["widen.bias"], 2)
+        s = s + w["narrow.weight"] @ (value * sigmoid(gate)) + w["narrow.bias"]
+        logits = E @ norm("output_norm", s) + w["output.bias"]
+        steps.append((np.log(softmax(logits)), np.mean(alphas, axis=0)))
+    return steps

@@ -10,6 +10,7 @@ from s2s.s2s_models.networks.settings import (
     BahdanauSettings,
     ChopraSettings,
     ChoSettings,
+    HybridSettings,
     LuongSettings,
     RushSettings,
     SutskeverSettings,
@@ -54,6 +55,10 @@ def transformer(**changes):
     return TransformerSettings(model="transformer", **sizes | changes)
 
 
+def hybrid(**changes):
+    return HybridSettings(model="hybrid", **{"hidden": 6, "feed_forward": 7, "heads": 3} | changes)
+
+
 ZHAO = {
     "s2s": zhao(attention=False, answer_tags=False, copy="none", self_attention=False),
     "s2s-a": zhao(answer_tags=False, copy="none", self_attention=False),
@@ -78,6 +83,8 @@ TRANSLATORS = {
     "luong-concat": luong(attention="concat", layers=1, embedding=6, tie_output=True),
     "transformer": transformer(),
     "transformer-pre": transformer(norm="pre", share_embedding=False, layers=1, heads=3),
+    "hybrid": hybrid(),
+    "hybrid-deep": hybrid(layers=2, heads=1),
 }
 SUMMARIZERS = {
     "rush-none": rush(encoder="none"),
