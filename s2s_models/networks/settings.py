@@ -251,23 +251,21 @@ class TransformerSettings(_BuiltIn):
 
 
 @dataclass(frozen=True, kw_only=True)
-class HybridSettings(_BuiltIn):
+class MultihopSettings(_BuiltIn):
     """From no paper. The defaults are those that learn Multi30k soonest on a CPU."""
 
-    NETWORK = "hybrid:Hybrid"
-    hidden: int = bounded(192, gt=0)  # also of the embeddings; the encoder has half each way
+    NETWORK = "multihop:Multihop"
+    hidden: int = bounded(160, gt=0)  # also of the embeddings; the encoder has half each way
     layers: int = bounded(1, gt=0, le=MAX_LAYERS)  # of each LSTM
-    feed_forward: int = bounded(384, gt=0)
-    heads: int = bounded(4, gt=0)
-    dropout: float = bounded(0.1, ge=0, lt=1)
+    heads: int = bounded(8, gt=0)
+    dropout: float = bounded(0.12, ge=0, lt=1)
 
     def __post_init__(self) -> None:
         if self.hidden % 2 or self.hidden % self.heads:
             raise ValueError("`hidden` must be even, and a multiple of `heads`")
 
     def rough_weights(self, source_words: int, target_words: int) -> int:
-        layers = (4 + 14 * self.layers) * self.hidden + 3 * self.feed_forward
-        return self.hidden * (source_words + target_words + layers)
+        return self.hidden * (source_words + target_words + (6 + 14 * self.layers) * self.hidden)
 
 
 def _accept(name: str, found: Any) -> type[NetworkSettings]:
@@ -288,7 +286,7 @@ NETWORKS = Catalog[type[NetworkSettings]](
         "chopra": ChopraSettings,
         "zhao": ZhaoSettings,
         "transformer": TransformerSettings,
-        "hybrid": HybridSettings,
+        "multihop": MultihopSettings,
     },
     _accept,
 )

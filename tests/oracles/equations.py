@@ -357,7 +357,7 @@ def transformer(w, source, target, settings):
     return steps
 
 
-def hybrid(w, source, target, settings):
+def multihop(w, source, target, settings):
     """As docs/models.md gives it."""
     d, heads = settings.hidden, settings.heads
 
@@ -372,15 +372,27 @@ def hybrid(w, source, target, settings):
         tops, _, _ = one_way(w, f"decoder.{n}", "l0", tops, h, m)
     zs = [norm("source_norm", state + x) for state, x in zip(states, xs, strict=True)]
 
-    steps, W = [], (w["query.weight"], *np.split(w["keys_values.weight"], 2))
-    for s in np.add(tops, ys):
-        q, contexts, alphas = norm("query_norm", s), [], []
-        for Q, K, V in zip(*(np.split(part, heads) for part in W), strict=True):
-            alphas.append(softmax(np.array([(Q @ q) @ (K @ z) for z in zs]) / np.sqrt(d / heads)))
+    def hop(name, s, biases):
+        W = w[f"{name}.query.weight"], *np.split(w["keys_values.weight"], 2)
+        q, contexts, alphas = norm(f"{name}.norm", s), [], []
+        for Q, K, V, bias in zip(*(np.split(part, heads) for part in W), biases, strict=True):
+            energy = np.array([(Q @ q) @ (K @ z) for z in zs]) / (2 * np.sqrt(d / heads))
+            alphas.append(softmax(energy + bias))
             contexts.append(sum(a * (V @ z) for a, z in zip(alphas[-1], zs, strict=True)))
-        s = s + w["combine.weight"] @ np.concatenate(contexts)
-        value, gate = np.split(w["widen.weight"] @ norm("widen_norm", s) + w["widen.bias"], 2)
-        s = s + w["narrow.weight"] @ (value * sigmoid(gate)) + w["narrow.bias"]
+        return s + w[f"{name}.combine.weight"] @ np.concatenate(contexts), np.array(alphas)
+
+    def at(alphas, j):
+        return alphas[:, j] if 0 <= j < len(zs) else np.zeros(heads)
+
+    steps, covered = [], 0
+    for s in np.add(tops, ys):
+        s, first = hop("first", s, np.zeros(heads))
+        covered = covered + first
+        clues = [
+            [*at(first, j), *at(first, j - 1), *at(first, j + 1), *np.minimum(covered[:, j], 1.5)]
+            for j in range(len(zs))
+        ]
+        s, second = hop("second", s, 8 * w["guide"] @ np.transpose(clues))
         logits = E @ norm("output_norm", s) + w["output.bias"]
-        steps.append((np.log(softmax(logits)), np.mean(alphas, axis=0)))
+        steps.append((np.log(softmax(logits)), second.mean(0)))
     return steps

@@ -10,8 +10,8 @@ from s2s.s2s_models.networks.settings import (
     BahdanauSettings,
     ChopraSettings,
     ChoSettings,
-    HybridSettings,
     LuongSettings,
+    MultihopSettings,
     RushSettings,
     SutskeverSettings,
     TransformerSettings,
@@ -55,8 +55,8 @@ def transformer(**changes):
     return TransformerSettings(model="transformer", **sizes | changes)
 
 
-def hybrid(**changes):
-    return HybridSettings(model="hybrid", **{"hidden": 6, "feed_forward": 7, "heads": 3} | changes)
+def multihop(**changes):
+    return MultihopSettings(model="multihop", **{"hidden": 6, "heads": 3} | changes)
 
 
 ZHAO = {
@@ -83,8 +83,8 @@ TRANSLATORS = {
     "luong-concat": luong(attention="concat", layers=1, embedding=6, tie_output=True),
     "transformer": transformer(),
     "transformer-pre": transformer(norm="pre", share_embedding=False, layers=1, heads=3),
-    "hybrid": hybrid(),
-    "hybrid-deep": hybrid(layers=2, heads=1),
+    "multihop": multihop(),
+    "multihop-deep": multihop(layers=2, heads=1),
 }
 SUMMARIZERS = {
     "rush-none": rush(encoder="none"),

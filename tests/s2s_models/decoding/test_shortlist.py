@@ -47,7 +47,7 @@ def assert_same(found, expected):
 
 @pytest.mark.parametrize("hooks", [(), (SourceWordsOnly(), NoRepeats())], ids=["free", "hooked"])
 @pytest.mark.parametrize(
-    "name", ["cho", "sutskever", "bahdanau-groundhog", "luong", "abs", "transformer", "hybrid"]
+    "name", ["cho", "sutskever", "bahdanau-groundhog", "luong", "abs", "transformer", "multihop"]
 )
 def test_each_sentence_is_searched_among_its_own_words_whatever_its_batch(name, hooks):
     model = lively_model(VARIANTS[name])

@@ -22,7 +22,7 @@ from tests.s2s_models.small import (
 )
 
 NAMES = ["cho", "sutskever", "bahdanau", "luong-dot", "rush-conv", "abs", "ras-lstm"]
-NAMES += ["s2s-a-at-mp-gsa", "transformer", "hybrid"]
+NAMES += ["s2s-a-at-mp-gsa", "transformer", "multihop"]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
