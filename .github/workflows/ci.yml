@@ -21,4 +21,5 @@ jobs:
           python-version: "3.11"
       - run: .ci/run
         env:
-          PIP_NO_CACHE_DIR: "1"  # torch's CUDA packages take several GB, so keep no second copy
+          # The simulated GPU needs torch's CPU build.
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu

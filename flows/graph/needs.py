@@ -21,7 +21,9 @@ class Needs(NamedTuple):
 
     def __str__(self) -> str:
         sizes = {"to download": self.download, "of disk": self.disk}
-        sizes["of a GPU's memory, beside its batches"] = self.gpu_memory
+        sizes["of a GPU's memory before any batch, which may take several times that"] = (
+            self.gpu_memory
+        )
         listed = ", ".join(f"{in_bytes(size)} {what}" for what, size in sizes.items() if size)
         lines = [f"Needs about {listed}."] if listed else []
         if self.not_counted:
