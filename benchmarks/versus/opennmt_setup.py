@@ -33,6 +33,18 @@ ZHAO |= {"optim": "sgd", "learning_rate": 0.1, "copy_attn": True, "reuse_copy_at
 ZHAO |= {"share_vocab": True, "share_embeddings": True}
 
 
+def tuned(steps_per_epoch: int, epochs: int) -> dict[str, Any]:
+    """The best that we found for a short training. docs/performance.md has the others tried."""
+    steps = steps_per_epoch * epochs
+    return {
+        **{"layers": 1, "hidden_size": 192, "word_vec_size": 192, "global_attention": "mlp"},
+        **{"share_decoder_embeddings": True, "label_smoothing": 0.1, "dropout": [0.2]},
+        **{"optim": "adam", "learning_rate": 0.004, "learning_rate_decay": 0.7},
+        **{"start_decay_steps": steps * 3 // 5, "decay_steps": steps // 20},
+        **{"train_steps": steps, "save_checkpoint_steps": steps},
+    }
+
+
 def install(folder: Path) -> Path:
     """Returns its Python. It gets this torch, not the old one that it pins."""
     python, done = folder / "bin/python", folder / "installed"

@@ -42,7 +42,7 @@ class Race:
 
 class Track:
     def __init__(self, folder: Path, data: Path, rounds: int, profiles: bool) -> None:
-        self._folder, self.rounds, self._profiles = folder, rounds, profiles
+        self.folder, self.rounds, self._profiles = folder, rounds, profiles
         self.data = data
         squad = next((data / "squad").glob("train-v1.1*"), data / "squad/train-v1.1.json")
         self._overrides = {
@@ -52,11 +52,11 @@ class Track:
 
     @cached_property
     def _python(self) -> Path:
-        return opennmt_setup.install(self._folder / "opennmt")
+        return opennmt_setup.install(self.folder / "opennmt")
 
     def _ready(self, recipe: str, until: str) -> stages.Built:
-        stages.run(recipe, self._overrides[recipe], self._folder, until)
-        return stages.ready(recipe, self._overrides[recipe], self._folder)
+        stages.run(recipe, self._overrides[recipe], self.folder, until)
+        return stages.ready(recipe, self._overrides[recipe], self.folder)
 
     def train_small(self, cores: int) -> dict[str, Race]:
         operations, ours, theirs, _ = self._small_training(_STEPS)
@@ -81,7 +81,7 @@ class Track:
         corpus = Corpus.open(pairs)
         steps = steps or ceil(len(corpus) / node.settings.train.batch_size)
         config = opennmt_setup.write_config(
-            self._folder / "small", opennmt_setup.SMALL, vocab, corpus, Corpus.open(valid)
+            self.folder / "small", opennmt_setup.SMALL, vocab, corpus, Corpus.open(valid)
         )
         plain = ["train.precision=fp32", "train.schedule=constant", "train.epochs=1000"]
         plain += ["train.rate=0.002", "train.unigram_bias=false", "train.sampled_words=null"]
@@ -91,13 +91,13 @@ class Track:
 
     def train_zhao(self, cores: int) -> dict[str, Race]:
         """A step takes seconds, so all take the same batch, again and again."""
-        built, pairs = self._ready("zhao", "encode"), self._folder / "zhao-batch"
+        built, pairs = self._ready("zhao", "encode"), self.folder / "zhao-batch"
         node, inputs = built["train:zhao"]
         vocab, batch = inputs["vocab"].path, _one_batch(Corpus.open(inputs["train"].path), pairs)
         # OpenNMT-py copies by spelling, so its source must spell the words that a target copies.
         spelt = Corpus(batch.copy_ids, batch.target)
         config = opennmt_setup.write_config(
-            self._folder / "zhao", opennmt_setup.ZHAO, vocab, spelt, spelt
+            self.folder / "zhao", opennmt_setup.ZHAO, vocab, spelt, spelt
         )
         rarely = ["train.validate_every=1000"]
         ours = {
@@ -112,21 +112,21 @@ class Track:
     def decode(self, cores: int) -> dict[str, Race]:
         built = self._ready("small", "package")
         inputs = built["decode:small/test2016/beam1"][1]
-        system, sources = load_network(inputs["system"].path), self._folder / "sources.txt"
+        system, sources = load_network(inputs["system"].path), self.folder / "sources.txt"
         reader = Reader(system.text, pretokenized=False)
         rows = list(read_rows(inputs["sources/0"].path, SIDES))
         lines = [" ".join(reader.source(Source(text)).words) for text, _ in rows]
         write_lines(sources, lines)
         # s2s's weights expect the end symbol, which OpenNMT-py does not add to a source.
-        write_lines(closed := self._folder / "closed.txt", (f"{line} </s>" for line in lines))
+        write_lines(closed := self.folder / "closed.txt", (f"{line} </s>" for line in lines))
         references = [" ".join(reader.target(target)) for _, target in rows]
-        torch.save(opennmt_setup.renamed(copy_weights(system.model)), self._folder / "weights.pt")
+        torch.save(opennmt_setup.renamed(copy_weights(system.model)), self.folder / "weights.pt")
 
         task = {"work": "decode", "sources": str(sources)}
         searches = SEARCHES | {"fast_beam5": (5, True)}
         ours = task | {"model": str(inputs["system"].path)}
         ours["searches"] = [*searches.values()] * self.rounds
-        theirs = task | {"model": self._checkpoint(), "weights": str(self._folder / "weights.pt")}
+        theirs = task | {"model": self._checkpoint(), "weights": str(self.folder / "weights.pt")}
         theirs["sources"] = str(closed)
         theirs["searches"] = [*SEARCHES.values()] * self.rounds
         turns: dict[str, dict[str, list[Turn]]] = {name: {} for name in searches}
@@ -148,7 +148,7 @@ class Track:
 
     def _checkpoint(self) -> str:
         """One step of OpenNMT-py's own training, into whose model s2s's weights are then put."""
-        if not (path := self._folder / "small/model_step_1.pt").exists():
+        if not (path := self.folder / "small/model_step_1.pt").exists():
             config = self._small_training(1)[2]["config"]
             command = [self._python, "-m", "onmt.bin.train", "-config", config, "-train_steps", "1"]
             subprocess.run(command, check=True, stdout=sys.stderr)
@@ -159,7 +159,7 @@ class Track:
     ) -> dict[str, Any]:
         task = {"work": "train", "recipe": recipe, "system": system, "steps": steps}
         task |= {"overrides": [*self._overrides[recipe], *overrides]}
-        return task | {"folder": str(self._folder), "pairs": str(pairs)}
+        return task | {"folder": str(self.folder), "pairs": str(pairs)}
 
     @contextmanager
     def _started(
@@ -179,9 +179,7 @@ class Track:
         with ExitStack() as running:
             contenders = {
                 name: running.enter_context(
-                    closing(
-                        Contender(command, task, cores, self._folder / f"{name}.log", variables)
-                    )
+                    closing(Contender(command, task, cores, self.folder / f"{name}.log", variables))
                 )
                 for name, (command, task, variables) in entries.items()
             }

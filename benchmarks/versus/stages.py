@@ -11,10 +11,13 @@ from s2s.tasks.engine.workspace import Workspace
 Built = dict[str, tuple[Node, dict[str, Input]]]
 
 
+def command(recipe: str, overrides: list[str], folder: Path, until: str) -> list[str | Path]:
+    run = [Path(sys.executable).with_name("s2s"), "run", _path(recipe), "--until", until]
+    return [*run, "--workspace", folder / "workspace", *(f"--set={one}" for one in overrides)]
+
+
 def run(recipe: str, overrides: list[str], folder: Path, until: str) -> None:
-    command = [Path(sys.executable).with_name("s2s"), "run", _path(recipe), "--until", until]
-    command += ["--workspace", folder / "workspace", *(f"--set={one}" for one in overrides)]
-    if subprocess.run(command, stdout=sys.stderr).returncode:
+    if subprocess.run(command(recipe, overrides, folder, until), stdout=sys.stderr).returncode:
         sys.exit(1)
 
 
