@@ -63,11 +63,11 @@ class Multihop(Model[_State]):
     def encode(self, batch: Batch) -> _State:
         words = self.dropout(self.source_embedding(batch.source) * self._scale)
         is_padding, heads = batch.source == PAD, len(self.guide)
-        states, last = self.encoder(words, batch.source_lengths, is_padding)
+        states, (hidden, cell) = self.encoder(words, batch.source_lengths, is_padding)
         both = self.keys_values(self.source_norm(states + words))
         keys, values = both.unflatten(2, (2, heads, -1)).permute(2, 0, 3, 1, 4).contiguous()
         memory = _Memory(keys.mT, values, is_padding.unsqueeze(1))
-        return DecoderState(memory, _Recurrent(*last, words.new_zeros(keys.shape[:3])))
+        return DecoderState(memory, _Recurrent(hidden, cell, words.new_zeros(keys.shape[:3])))
 
     def step(self, tokens: Tensor, state: _State) -> Step[_State]:
         features, state, weights = self._read(tokens.unsqueeze(1), state)
