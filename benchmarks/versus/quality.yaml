@@ -16,7 +16,7 @@ train:
   schedule: linear
   decay_after: 2
   clip_norm: 1
-  label_smoothing: 0.1
+  label_smoothing: 0.2
   sampled_words: 500
   precision: mixed
   validate_every: 100000   # so only at the end; OpenNMT-py does not validate at all

@@ -1,13 +1,14 @@
 """Stacked LSTMs: an encoder of padded sentences, and a decoder."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from s2s.s2s_models.fast import torch_private
+from s2s.s2s_models.fast import cpu, torch_private
 from s2s.s2s_models.fast.cuda_graphs import is_recording
 from s2s.s2s_models.fast.kernels import Dropout
 from s2s.s2s_models.layers.sequences import last_states
@@ -20,6 +21,12 @@ def full_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, enabled=False)
 
 
+def _precision(device: torch.device, takes_bf16: bool) -> AbstractContextManager[Any]:
+    """In bf16 the cell is rounded too, so only a network that was measured that way asks for it."""
+    is_faster = device.type == "cpu" and cpu.gains_from_bf16()
+    return nullcontext() if takes_bf16 and is_faster else full_precision(device)
+
+
 class LSTMState(NamedTuple):
     hidden: Tensor  # (rows, layers, size), or (rows, size) for a single layer: h
     cell: Tensor  # the same shape: m
@@ -30,14 +37,15 @@ class LSTMState(NamedTuple):
 
 
 class LSTMDecoder(nn.ModuleList):
-    def __init__(self, inputs: int, hidden: int, layers: int) -> None:
+    def __init__(self, inputs: int, hidden: int, layers: int, takes_bf16: bool = False) -> None:
         widths = [inputs, *[hidden] * (layers - 1)]
         super().__init__(nn.LSTM(width, hidden, batch_first=True) for width in widths)
+        self._takes_bf16 = takes_bf16
 
     def read(self, below: Tensor, before: LSTMState, between: Dropout) -> tuple[Tensor, LSTMState]:
         """From (rows, target, inputs) to the top layer's states, and the state after them."""
         after = []
-        with full_precision(below.device):
+        with _precision(below.device, self._takes_bf16):
             for depth, layer in enumerate(self):
                 first = tuple(part[None, :, depth].contiguous() for part in before)
                 below, (hidden, cell) = layer(between(below) if depth else below, first)
@@ -47,11 +55,17 @@ class LSTMDecoder(nn.ModuleList):
 
 class LSTMEncoder(nn.Module):
     def __init__(
-        self, inputs: int, hidden: int, layers: int, dropout: float, bidirectional: bool
+        self,
+        inputs: int,
+        hidden: int,
+        layers: int,
+        dropout: float,
+        bidirectional: bool,
+        takes_bf16: bool = False,
     ) -> None:
         """Each direction has `hidden` units. `dropout` applies between layers."""
         super().__init__()
-        self.dropout = Dropout(dropout)
+        self.dropout, self._takes_bf16 = Dropout(dropout), takes_bf16
         widths = [inputs, *[2 * hidden if bidirectional else hidden] * (layers - 1)]
         self.layers = nn.ModuleList(
             nn.LSTM(width, hidden, batch_first=True, bidirectional=bidirectional)
@@ -66,7 +80,7 @@ class LSTMEncoder(nn.Module):
         after, states = [], inputs
         is_packed = inputs.is_cuda and not is_recording()
         packing = Packing.of(lengths, inputs) if is_packed else None
-        with full_precision(inputs.device):
+        with _precision(inputs.device, self._takes_bf16):
             for depth, layer in enumerate(self.layers):
                 assert isinstance(layer, nn.LSTM)
                 states = self.dropout(states) if depth else states

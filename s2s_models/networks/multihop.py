@@ -15,7 +15,6 @@ from s2s.s2s_models.batches import Batch
 from s2s.s2s_models.fast.kernels import Dropout
 from s2s.s2s_models.fast.linear import Linear
 from s2s.s2s_models.interface import DecoderState, Loss, Model, Step
-from s2s.s2s_models.layers.attention import attention_weights
 from s2s.s2s_models.layers.lstm import LSTMDecoder, LSTMEncoder, LSTMState
 from s2s.s2s_models.layers.output import OutputLayer
 from s2s.s2s_models.networks.settings import MultihopSettings
@@ -30,7 +29,7 @@ _MOST_COVERAGE = 1.5
 class _Memory(NamedTuple):
     keys: Tensor  # (batch, heads, size of a head, source)
     values: Tensor  # (batch, heads, source, size of a head)
-    is_padding: Tensor  # (batch, 1, source)
+    is_padding: Tensor  # (batch, 1, 1, source)
 
 
 class _Recurrent(NamedTuple):
@@ -49,11 +48,19 @@ class Multihop(Model[_State]):
         self.dropout, self._scale = Dropout(settings.dropout), math.sqrt(size)
         self.source_embedding = nn.Embedding(source_words, size)
         self.target_embedding = nn.Embedding(target_words, size)
-        self.encoder = LSTMEncoder(size, size // 2, layers, settings.dropout, bidirectional=True)
-        self.decoder = LSTMDecoder(size, size, layers)
+        self.encoder = LSTMEncoder(
+            size, size // 2, layers, settings.dropout, bidirectional=True, takes_bf16=True
+        )
+        self.decoder = LSTMDecoder(size, size, layers, takes_bf16=True)
         self.keys_values = Linear(size, 2 * size, bias=False)
         self.first, self.second = _Hop(settings), _Hop(settings)
         self.guide = nn.Parameter(torch.zeros(heads, 4 * heads))
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(size),
+            Linear(size, settings.feed_forward),
+            nn.ReLU(),
+            Linear(settings.feed_forward, size),
+        )
         self.source_norm, self.output_norm = nn.LayerNorm(size), nn.LayerNorm(size)
         self.output = OutputLayer(size, target_words)
         self.output.weight = self.target_embedding.weight
@@ -66,7 +73,7 @@ class Multihop(Model[_State]):
         states, (hidden, cell) = self.encoder(words, batch.source_lengths, is_padding)
         both = self.keys_values(self.source_norm(states + words))
         keys, values = both.unflatten(2, (2, heads, -1)).permute(2, 0, 3, 1, 4).contiguous()
-        memory = _Memory(keys.mT, values, is_padding.unsqueeze(1))
+        memory = _Memory(keys.mT, values, is_padding[:, None, None])
         return DecoderState(memory, _Recurrent(hidden, cell, words.new_zeros(keys.shape[:3])))
 
     def step(self, tokens: Tensor, state: _State) -> Step[_State]:
@@ -88,6 +95,7 @@ class Multihop(Model[_State]):
         neighbours = pad(weights, (1, -1)), pad(weights, (-1, 1))
         clues = torch.cat([weights, *neighbours, coverage.clamp(max=_MOST_COVERAGE)], 2)
         states, weights = self.second(states, state.memory, _GUIDE_SCALE * self.guide @ clues)
+        states = states + self.dropout(self.feed_forward(states))
         after = DecoderState(state.memory, _Recurrent(hidden, cell, coverage[:, -1]))
         return self.output_norm(states), after, weights
 
@@ -109,7 +117,9 @@ class _Hop(nn.Module):
         energy = query @ memory.keys * (_ENERGY_SCALE / math.sqrt(size))
         if bias is not None:
             energy = energy + bias.reshape(batch, -1, heads, source).transpose(1, 2)
-        weights = attention_weights(energy, memory.is_padding)
+        energy = energy.masked_fill(memory.is_padding, -torch.inf)
+        # On a CPU, softmax is several times slower along a short last dimension.
+        weights = energy.movedim(3, 1).softmax(1, energy.dtype).movedim(1, 3)
         context = (weights @ memory.values).transpose(1, 2).reshape_as(states)
         by_row = weights.transpose(1, 2).reshape(len(states), -1, heads, source)
         return states + self.dropout(self.combine(context)), by_row

@@ -258,14 +258,16 @@ class MultihopSettings(_BuiltIn):
     hidden: int = bounded(160, gt=0)  # also of the embeddings; the encoder has half each way
     layers: int = bounded(1, gt=0, le=MAX_LAYERS)  # of each LSTM
     heads: int = bounded(8, gt=0)
-    dropout: float = bounded(0.12, ge=0, lt=1)
+    feed_forward: int = bounded(480, gt=0)
+    dropout: float = bounded(0.2, ge=0, lt=1)
 
     def __post_init__(self) -> None:
         if self.hidden % 2 or self.hidden % self.heads:
             raise ValueError("`hidden` must be even, and a multiple of `heads`")
 
     def rough_weights(self, source_words: int, target_words: int) -> int:
-        return self.hidden * (source_words + target_words + (6 + 14 * self.layers) * self.hidden)
+        inner = (6 + 14 * self.layers) * self.hidden + 2 * self.feed_forward
+        return self.hidden * (source_words + target_words + inner)
 
 
 def _accept(name: str, found: Any) -> type[NetworkSettings]:

@@ -393,6 +393,8 @@ def multihop(w, source, target, settings):
             for j in range(len(zs))
         ]
         s, second = hop("second", s, 8 * w["guide"] @ np.transpose(clues))
+        inner = w["feed_forward.1.weight"] @ norm("feed_forward.0", s) + w["feed_forward.1.bias"]
+        s = s + w["feed_forward.3.weight"] @ np.maximum(inner, 0) + w["feed_forward.3.bias"]
         logits = E @ norm("output_norm", s) + w["output.bias"]
         steps.append((np.log(softmax(logits)), second.mean(0)))
     return steps

@@ -56,7 +56,8 @@ def transformer(**changes):
 
 
 def multihop(**changes):
-    return MultihopSettings(model="multihop", **{"hidden": 6, "heads": 3} | changes)
+    sizes = {"hidden": 6, "heads": 3, "feed_forward": 7}
+    return MultihopSettings(model="multihop", **sizes | changes)
 
 
 ZHAO = {
