@@ -38,7 +38,7 @@ def tuned(steps_per_epoch: int, epochs: int) -> dict[str, Any]:
     steps = steps_per_epoch * epochs
     return {
         **{"layers": 1, "hidden_size": 192, "word_vec_size": 192, "global_attention": "mlp"},
-        **{"share_decoder_embeddings": True, "label_smoothing": 0.2, "dropout": [0.2]},
+        **{"share_decoder_embeddings": True, "label_smoothing": 0.1, "dropout": [0.2]},
         **{"optim": "adam", "learning_rate": 0.004, "learning_rate_decay": 0.7},
         **{"start_decay_steps": steps * 3 // 5, "decay_steps": steps // 20},
         **{"train_steps": steps, "save_checkpoint_steps": steps},

@@ -27,7 +27,7 @@ from s2s.tasks.text.reader import Source
 from s2s.tasks.text.vocabulary import SIDES
 
 _BEAM, _PEERS_EPOCHS = 5, 5
-_EPOCHS = 7, 8, 10, 14  # a decaying rate must know its end, so each is a training of its own
+_EPOCHS = 6, 7, 8, 10, 14  # a decaying rate must know its end, so each is a training of its own
 _PEERS_SEARCH = Decoding(length_penalty=1, max_length_ratio=1.25, max_length_extra=5)
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
 
@@ -47,25 +47,30 @@ def race(folder: Path, data: Path) -> dict[str, Race]:
             return Turn(seconds, 0, {"done": 1, "bleu": round(bleu, 2)})
 
         peers_run = beside.submit(_opennmt, python, fresh, encoded, sources)
-        tried = {}
-        for epochs in _EPOCHS:
-            own = [*overrides, f"train.epochs={epochs}"]
-            ours = tried[epochs] = scored(*_s2s(fresh, own, sources))
-            theirs = scored(*peers_run.result())
-            if ours.told["bleu"] >= theirs.told["bleu"]:
-                break
-        else:
-            sys.exit(f"s2s did not reach OpenNMT-py's BLEU of {theirs.told['bleu']}: {tried}")
 
-    def figures(turn: Turn) -> dict[str, Any]:
-        return {"cpu_seconds": round(turn.seconds), "valid_bleu": turn.told["bleu"]}
+        def until_level(precision: str) -> Race:
+            tried = {}
+            for epochs in _EPOCHS:
+                own = [*overrides, f"train.epochs={epochs}", f"train.precision={precision}"]
+                ours = tried[epochs] = scored(*_s2s(fresh, own, sources))
+                theirs = scored(*peers_run.result())
+                facts = {
+                    "s2s_precision": precision,
+                    "opennmt_tuned": _figures(_PEERS_EPOCHS, theirs),
+                    "s2s": [_figures(*one) for one in tried.items()],
+                }
+                if ours.told["bleu"] >= theirs.told["bleu"]:
+                    return Race(None, {"s2s": [ours], "opennmt_tuned": [theirs]}, facts)
+            sys.exit(f"s2s did not reach OpenNMT-py's BLEU: {facts}")
 
-    facts = {
-        "s2s_precision": "bf16" if gains_from_bf16() else "fp32",  # the peer has no bf16 on a CPU
-        "opennmt_tuned": {"epochs": _PEERS_EPOCHS} | figures(theirs),
-        "s2s": [{"epochs": epochs} | figures(turn) for epochs, turn in tried.items()],
-    }
-    return {"time_to_quality": Race(None, {"s2s": [ours], "opennmt_tuned": [theirs]}, facts)}
+        if not gains_from_bf16():
+            return {"time_to_quality": until_level("fp32")}
+        # OpenNMT-py has no bf16 on a CPU, so its one run serves for both.
+        return {"time_to_quality": until_level("bf16"), "time_to_quality_fp32": until_level("fp32")}
+
+
+def _figures(epochs: int, turn: Turn) -> dict[str, Any]:
+    return {"epochs": epochs, "cpu_seconds": round(turn.seconds), "valid_bleu": turn.told["bleu"]}
 
 
 def _s2s(folder: Path, overrides: list[str], sources: tuple[str, ...]) -> tuple[float, list[str]]:

@@ -6,7 +6,7 @@ data:
   vocab: {size: 30000, min_count: 2}
 
 train:
-  epochs: 7
+  epochs: 6
   unigram_bias: true
   optimizer: adamw
   rate: 0.005
@@ -16,10 +16,9 @@ train:
   schedule: linear
   decay_after: 2
   clip_norm: 1
-  label_smoothing: 0.2
+  label_smoothing: 0.25
   sampled_words: 500
-  precision: mixed
   validate_every: 100000   # so only at the end; OpenNMT-py does not validate at all
 
 systems:
-  racer: {model: multihop}
+  racer: {model: multihop, dropout: 0.15}

@@ -252,7 +252,7 @@ class TransformerSettings(_BuiltIn):
 
 @dataclass(frozen=True, kw_only=True)
 class MultihopSettings(_BuiltIn):
-    """From no paper. The defaults are those that learn Multi30k soonest on a CPU."""
+    """From no paper. Its sizes are those that learn Multi30k soonest on a CPU."""
 
     NETWORK = "multihop:Multihop"
     hidden: int = bounded(160, gt=0)  # also of the embeddings; the encoder has half each way
