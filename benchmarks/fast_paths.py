@@ -23,7 +23,7 @@ from s2s.s2s_models.decoding.search import search
 from s2s.s2s_models.fast import kernels, linear, torch_private
 from s2s.s2s_models.fast.allocator import reused_memory
 from s2s.s2s_models.layers import output
-from s2s.s2s_models.networks.settings import LuongSettings
+from s2s.s2s_models.networks.settings import LuongSettings, MultihopSettings
 from s2s.s2s_models.ragged import Rows
 from s2s.s2s_models.settings import END, SearchSettings
 from s2s.s2s_models.training.backward import Gradient
@@ -32,7 +32,11 @@ from s2s.s2s_models.training.optimizers import build_optimizer, update
 
 _SIZES: dict[str, Any] = {"embedding": 256, "hidden": 256, "layers": 1, "dropout": 0.2}
 _BASE = LuongSettings(model="luong", attention="concat", bidirectional=True, **_SIZES)
-MODELS = {"base": Paper(_BASE, (10_000, 10_000), (13, 15), 64, "adam", 5)} | PAPERS
+_SMALL = {"base": _BASE, "multihop": MultihopSettings(model="multihop")}
+MODELS = {
+    name: Paper(network, (10_000, 10_000), (13, 15), 64, "adam", 5)
+    for name, network in _SMALL.items()
+} | PAPERS
 
 _OFF = patch.object
 # Each path's name, the work that it is for, and what stands in its place.
