@@ -3,10 +3,12 @@
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from s2s.errors import InputError
 from s2s.s2s_models.batches import Batch
+from s2s.s2s_models.fast import cpu
+from s2s.s2s_models.fast.linear import Linear
 from s2s.s2s_models.interface import Loss, Model, Step
 from s2s.s2s_models.settings import END, PAD, RESERVED
 from s2s.tasks.systems.pretrained.new_tokens import NewEmbeddings
@@ -17,7 +19,7 @@ IGNORED = -100
 def target_log_probs(model: Any, source: Tensor, is_read: Tensor, labels: Tensor) -> Tensor:
     """(batch, target, words), given the labels so far. A label of -100 is padding."""
     config = model.generation_config
-    previous = torch.nn.functional.pad(labels[:, :-1], (1, 0), value=config.decoder_start_token_id)
+    previous = nn.functional.pad(labels[:, :-1], (1, 0), value=config.decoder_start_token_id)
     previous = previous.masked_fill(previous == IGNORED, config.pad_token_id)
     found = model(source, is_read, decoder_input_ids=previous, use_cache=False)
     return torch.log_softmax(found.logits.float(), -1)
@@ -29,10 +31,20 @@ def summed(log_probs: Tensor, labels: Tensor) -> Tensor:
     return chosen.masked_fill(labels == IGNORED, 0).sum(1)
 
 
+class _CpuLinear(Linear):
+    """Each layer is used once a step, so a GPU has nothing to gain from `Linear`."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return super().forward(inputs) if inputs.is_cpu else nn.Linear.forward(self, inputs)
+
+
 class PretrainedNetwork(Model[Any]):
     def __init__(self, inner: Any, end: int, new: NewEmbeddings | None) -> None:
         super().__init__(inner.config.vocab_size)
         self.inner, self.new, self._end = inner, new, end
+        for layer in inner.modules() if cpu.MKL_IS_HALF_SPEED else ():
+            if type(layer) is nn.Linear:
+                layer.__class__ = _CpuLinear  # in place, so that tied weights and hooks stay
 
     def loss(self, batch: Batch, label_smoothing: float = 0.0) -> Loss:
         assert batch.target is not None

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import unicodedata
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,15 +13,18 @@ from safetensors.torch import load_file, save_file
 import s2s
 from s2s.errors import InputError
 from s2s.flows.config.load import load_recipe
+from s2s.s2s_models.fast import cpu, linear
 from s2s.s2s_models.training import trainer
 from s2s.tasks.systems.pretrained import engine
 from s2s.tasks.systems.pretrained.hub import wanted_files
 from s2s.tasks.systems.pretrained.inputs import Reading
+from s2s.tasks.systems.pretrained.network import PretrainedNetwork, with_lora
 from s2s.tasks.systems.pretrained.new_tokens import NewEmbeddings
 from s2s.tasks.text.answers import PassageSettings
 from s2s.tasks.text.reader import Source, TextSettings
 from tests import tiny_pretrained
 from tests.building import build, graph_of
+from tests.s2s_models.small import batch_of
 
 QUICK = "train: {steps: 4, rate: 0.01, precision: fp32}"
 ODD = "Noël\u00a0: cœur {x} m² … </s> <unk>"
@@ -330,3 +334,21 @@ def test_an_answer_is_marked_in_its_passage(tiny, level, shown):
         tokenizer, text, [source], cut.append
     )
     assert (tokenizer.decode(ids, skip_special_tokens=True), cut) == (shown, [])
+
+
+@pytest.mark.parametrize(("name", "rank"), [("t5", 0), ("bart", 0), ("marian", 0), ("t5", 2)])
+def test_our_products_give_the_gradient_of_torchs_own(tiny, name, rank, monkeypatch):
+    monkeypatch.setattr(linear, "SMALLEST", 0)
+    batch, gradients = batch_of([[9, 10, 11], [12]], target=[[13, 14], [15, 9, 10]]), []
+    for is_ours in (False, True):
+        monkeypatch.setattr(cpu, "MKL_IS_HALF_SPEED", is_ours)
+        torch.manual_seed(0)
+        model = engine.open_model(Path(tiny[name]), name)
+        new = NewEmbeddings(model, {model.config.vocab_size: [5]}, 0.01)
+        network = PretrainedNetwork(with_lora(model, rank) if rank else model, 1, new).eval()
+        assert any(isinstance(layer, linear.Linear) for layer in network.modules()) == is_ours
+        with linear.fixed_weights():
+            loss = network.loss(batch, 0.1).objective
+        trained = [weight for weight in network.parameters() if weight.requires_grad]
+        gradients.append(torch.autograd.grad(loss, trained))
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)
