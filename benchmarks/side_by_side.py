@@ -23,12 +23,14 @@ systems:
   first: {{model: luong, layers: 1, embedding: 256, hidden: 256}}
   second: {{model: luong, layers: 1, embedding: 256, hidden: 256, train: {{seed: 2}}}}
 """
+_LIMITS = "OMP_NUM_THREADS", "S2S_JOBS"
 _BOTH, _FIRST, _SECOND = [], ["--set=systems.second=null"], ["--set=systems.first=null"]
 
 
 def seconds(corpus: Path, *runs: list[str], one_thread: bool = False) -> float:
     """Until the last of `runs`, which start together, has ended."""
-    variables = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    variables = {name: value for name, value in os.environ.items() if name not in _LIMITS}
+    variables |= {"CUDA_VISIBLE_DEVICES": ""}
     variables |= {"OMP_NUM_THREADS": "1"} if one_thread else {}
     with TemporaryDirectory() as folder:
         (recipe := Path(folder, "two.yaml")).write_text(_RECIPE.format(corpus))

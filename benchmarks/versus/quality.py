@@ -6,7 +6,6 @@ Both start from the same tokens and vocabularies, and each is a whole command, s
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,7 +33,7 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
 
 def race(folder: Path, data: Path) -> dict[str, Race]:
     python, overrides = opennmt_setup.install(folder / "opennmt"), [f"data.root={data}/multi30k"]
-    with TemporaryDirectory(dir=folder) as name, ThreadPoolExecutor(1) as beside:
+    with TemporaryDirectory(dir=folder) as name:
         fresh = Path(name)  # so that nothing trained is reused
         stages.run("quality", overrides, fresh, "encode")
         built = stages.ready("quality", overrides, fresh)
@@ -46,14 +45,13 @@ def race(folder: Path, data: Path) -> dict[str, Race]:
             bleu = corpus_bleu(outputs, [references], tokenize="none", force=True).score
             return Turn(seconds, 0, {"done": 1, "bleu": round(bleu, 2)})
 
-        peers_run = beside.submit(_opennmt, python, fresh, encoded, sources)
+        theirs = scored(*_opennmt(python, fresh, encoded, sources))
 
         def until_level(precision: str) -> Race:
             tried = {}
             for epochs in _EPOCHS:
                 own = [*overrides, f"train.epochs={epochs}", f"train.precision={precision}"]
                 ours = tried[epochs] = scored(*_s2s(fresh, own, sources))
-                theirs = scored(*peers_run.result())
                 facts = {
                     "s2s_precision": precision,
                     "opennmt_tuned": _figures(_PEERS_EPOCHS, theirs),
